@@ -1,0 +1,36 @@
+"""Failures that a person can act on. The code is for logs; the wording names cause and remedy."""
+
+from jobs.wording import say
+
+
+class KeeperError(Exception):
+    exit_code = 1
+
+    def __init__(self, code: str, /, **values: object) -> None:
+        super().__init__(code)
+        self.code = code
+        self.values = values
+        self.logged = False
+
+    def describe(self, language: str) -> str:
+        return say(language, f"error.{self.code}", **self.values)
+
+    def __str__(self) -> str:
+        return self.describe("en")
+
+
+class UsageError(KeeperError):
+    """Bad settings or arguments: trying again cannot help."""
+
+    exit_code = 2
+
+
+def as_keeper_error(error: Exception) -> KeeperError:
+    if isinstance(error, KeeperError):
+        return error
+    if isinstance(error, OSError):
+        return KeeperError(
+            "file_error", path=error.filename or "", cause=error.strerror or type(error).__name__
+        )
+    # An unforeseen exception's message may quote a memory, so only its type travels.
+    return KeeperError("internal", kind=type(error).__name__)

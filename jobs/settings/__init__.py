@@ -1,0 +1,1 @@
+"""Settings: `schema` says what they are, `sources` where they come from, and `load` joins the two."""

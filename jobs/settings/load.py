@@ -1,0 +1,119 @@
+"""Settings from their sources, in order of precedence, with a record of which source won."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import tzinfo
+from difflib import get_close_matches
+from typing import Any, Literal
+from zoneinfo import ZoneInfo
+
+import tzlocal
+from pydantic import SecretStr, ValidationError
+from pydantic.alias_generators import to_camel
+from pydantic_settings import EnvSettingsSource
+
+from jobs.errors import UsageError
+from jobs.files import replace_json
+from jobs.settings.schema import FIELD_BY_KEY, Settings
+from jobs.settings.sources import config_path, data_dir, read_settings_file, unquoted, variable
+from jobs.volume import Volume
+
+Source = Literal["environment", "file", "page", "default"]
+
+DIARY_OPTIONS = (
+    "language", "question", "questions", "person", "self", "intimateMode", "memoryInjection", "cacheMs",
+    "order", "sessionId", "autoInit", "diaryTemplate", "diaryGuide", "memorySetup",
+)  # fmt: skip
+STORE_OPTIONS = (
+    "enabled", "debounceMs", "triggerThresholdCount", "triggerThresholdChars", "triageCron",
+    "archiveLowImportance", "minDice", "exemptKeywords", "projectKeywords", "llmFallback", "llmBatchSize",
+    "llmDailyRequests", "purgeDays", "purgeOnSchedule", "purgeCron", "purgeMaxImportance", "snapshotDays",
+    "historyDays",
+)  # fmt: skip
+# Never a path, an address or a key: the page must not be able to send memories elsewhere.
+PAGE_EDITABLE = DIARY_OPTIONS + STORE_OPTIONS
+
+
+def variable_name(key: str) -> str:
+    return "KEEPER_" + FIELD_BY_KEY[key].upper()
+
+
+@dataclass(frozen=True)
+class Configuration:
+    settings: Settings
+    sources: Mapping[str, Source]
+
+    def shown(self, key: str) -> Any:
+        """A value fit to print: plain JSON, with secrets masked."""
+        value = getattr(self.settings, FIELD_BY_KEY[key])
+        if isinstance(value, SecretStr) or (key == "llmBaseUrl" and set(value) & set("@?")):
+            return "********"
+        if isinstance(value, tuple):
+            return list(value)
+        return value if isinstance(value, bool | int | float | None) else str(value)
+
+
+def load(saved: Mapping[str, Any] | None = None) -> Configuration:
+    """`saved` stands in for the values saved from the page, to try new ones before they are written."""
+    path = config_path()
+    layers: dict[Source, Mapping[str, Any]] = {
+        "page": read_saved(Volume(data_dir())) if saved is None else saved,
+        "file": _known(read_settings_file(path), FIELD_BY_KEY, str(path)),
+        "environment": _environment(),
+    }
+    values: dict[str, Any] = {}
+    sources: dict[str, Source] = dict.fromkeys(FIELD_BY_KEY, "default")
+    for source, layer in layers.items():
+        for key, value in layer.items():
+            if value is not None and value != "":
+                values[FIELD_BY_KEY[key]], sources[key] = value, source
+    try:
+        return Configuration(Settings(zone=_zone(), **values), sources)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        key = to_camel(str(problem["loc"][0]))
+        places = {"environment": variable_name(key), "file": path, "page": "settings.json"}
+        cause = problem["msg"].removeprefix("Value error, ")
+        raise UsageError("setting_invalid", name=key, where=places.get(sources[key]), cause=cause) from None
+
+
+def read_saved(volume: Volume) -> dict[str, Any]:
+    path = volume.saved_settings
+    return _known(read_settings_file(path), PAGE_EDITABLE, str(path)) if path.exists() else {}
+
+
+def save(volume: Volume, edits: Mapping[str, Any]) -> Configuration:
+    """Validate and keep values from the page. None puts a key back to its default."""
+    with volume.turn("settings"):
+        merged = read_saved(volume) | _known(edits, PAGE_EDITABLE, "page")
+        saved = {key: value for key, value in merged.items() if value is not None}
+        configuration = load(saved)
+        if locked := [key for key in edits if configuration.sources[key] in ("environment", "file")]:
+            raise UsageError("setting_locked", name=locked[0])
+        replace_json(volume.saved_settings, {key: configuration.shown(key) for key in saved})
+    return configuration
+
+
+def _environment() -> dict[str, Any]:
+    ours = {name: value for name, value in os.environ.items() if name.startswith("KEEPER_")}
+    _known(ours, [*map(variable_name, FIELD_BY_KEY), "KEEPER_CONFIG"], "environment")
+    values = EnvSettingsSource(Settings)()
+    return {key: unquoted(values[field]) for key, field in FIELD_BY_KEY.items() if field in values}
+
+
+def _known(values: Mapping[str, Any], names: Iterable[str], where: str) -> dict[str, Any]:
+    names = list(names)
+    for name in values:
+        if name not in names:
+            nearest = get_close_matches(name, names, n=1, cutoff=0)[0]
+            raise UsageError("setting_unknown", name=name, where=where, nearest=nearest)
+    return dict(values)
+
+
+def _zone() -> tzinfo:
+    name = variable("TZ").removeprefix(":")
+    try:
+        return ZoneInfo(name) if name and not name.startswith("/") else tzlocal.get_localzone()
+    except (KeyError, ValueError, OSError):
+        raise UsageError("zone_unknown", name=name) from None

@@ -1,0 +1,175 @@
+"""Every setting, with its default and its limits."""
+
+import re
+from datetime import UTC, datetime, tzinfo
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
+
+from cronsim import CronSim, CronSimError
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, field_validator
+from pydantic.alias_generators import to_camel
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
+
+from jobs.settings.sources import DEFAULT_DATA_DIR, unquoted, variable
+
+DEEPSEEK_URL = "https://api.deepseek.com"
+MAX_DAYS = 36_500
+DAY_MS = 86_400_000
+
+
+def _items(separators: str) -> BeforeValidator:
+    def split(value: Any) -> Any:
+        if isinstance(value, str):
+            listed = re.fullmatch(r"\[(.*)\]", value.strip(), re.DOTALL)
+            parts = listed[1].split(",") if listed else re.split(f"[{separators}]", value)
+            value = [unquoted(part) for part in parts]
+        if isinstance(value, list | tuple):
+            return tuple(
+                item.strip() if isinstance(item, str) else item for item in value if str(item).strip()
+            )
+        return value
+
+    return BeforeValidator(split)
+
+
+def _cron(line: str) -> str:
+    try:
+        next(CronSim(line, datetime.now(UTC)))
+    except (CronSimError, StopIteration) as error:
+        raise ValueError(f"not a cron line such as '0 3 * * *' ({error or 'it never fires'})") from None
+    return line
+
+
+def _url(value: SecretStr | str) -> SecretStr | str:
+    parts = urlsplit(value.get_secret_value() if isinstance(value, SecretStr) else value)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("not an http:// or https:// address")
+    return value
+
+
+def _key(value: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"[!-~]+", value.get_secret_value()):
+        raise ValueError("a key holds only ASCII letters, digits and signs, with no spaces")
+    return value
+
+
+def _file_name(name: str) -> str:
+    if re.search(r"[/\\\0]", name) or name.startswith(".") or not name.endswith(".md"):
+        raise ValueError("not a plain file name that ends in .md")
+    return name
+
+
+def _located(path: Path) -> Path:
+    try:
+        return path.expanduser().absolute()
+    except RuntimeError:
+        raise ValueError("the name after ~ is no known user; write ~/ for your home folder") from None
+
+
+Place = Annotated[Path, AfterValidator(_located)]
+Cron = Annotated[str, AfterValidator(_cron)]
+Lines = Annotated[tuple[str, ...], _items("\r\n")]
+Keywords = Annotated[tuple[str, ...], _items("\r\n,，、")]
+Days = Annotated[int, Field(ge=1, le=MAX_DAYS)]
+SecretUrl = Annotated[SecretStr, AfterValidator(_url)]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="KEEPER_",
+        enable_decoding=False,
+        frozen=True,
+        coerce_numbers_to_str=True,
+        str_strip_whitespace=True,
+        arbitrary_types_allowed=True,
+    )
+
+    data_dir: Place = Path(DEFAULT_DATA_DIR)
+    language: Literal["zh", "en"] = "zh"
+    zone: tzinfo = UTC  # from the plain variable TZ
+
+    diary_dir: Place | None = None
+    diary_dir_on_host: str = ""
+    state_file: Place | None = None
+    question: str = ""
+    questions: Lines | None = None
+    person: str = "ta"
+    self: str = ""
+    intimate_mode: bool = False
+    memory_injection: bool = True
+    cache_ms: int = Field(30_000, ge=0, le=DAY_MS)
+    order: int = 900
+    session_id: str = ""
+    auto_init: bool = False
+    init_file_name: Annotated[str, AfterValidator(_file_name)] = "{{date}}-日记.md"
+    diary_template: str = ""
+    diary_guide: Annotated[bool | str, Field(union_mode="left_to_right")] = True
+    memory_setup: bool = False
+
+    memory_dir: Place = Path("~/.dsh/memory")
+    enabled: bool = True
+    debounce_ms: int = Field(5000, ge=0, le=DAY_MS)
+    trigger_threshold_count: int = Field(3, ge=1)
+    trigger_threshold_chars: int = Field(3000, ge=1)
+    triage_cron: Cron = "0 3 * * *"
+    archive_low_importance: bool = True
+    min_dice: float = Field(0.62, gt=0, le=1)
+    exempt_keywords: Keywords | None = None
+    project_keywords: Keywords | None = None
+    llm_fallback: bool = True
+    llm_batch_size: int = Field(8, ge=1, le=100)
+    llm_daily_requests: int = Field(100, ge=0)
+    llm_timeout_ms: int = Field(60_000, ge=100, le=600_000)
+    llm_base_url: Annotated[str, AfterValidator(_url)] = DEEPSEEK_URL
+    llm_model: str = "deepseek-flash"
+    llm_api_key: Annotated[SecretStr, AfterValidator(_key)] | None = None
+    purge_days: Days = 30
+    purge_on_schedule: bool = False
+    purge_cron: Cron = "30 3 * * *"
+    purge_max_importance: int = Field(5, ge=0, le=5)
+    snapshot_days: Days = 14
+    history_days: Days = 180
+    allow_unsafe_mount: bool = False
+
+    http_host: str = "127.0.0.1"
+    http_port: int = Field(8770, ge=0, le=65535)
+    http_allowed_hosts: Keywords = ()
+    log_titles: bool = False
+    triage_ping_url: SecretUrl | None = None
+    purge_ping_url: SecretUrl | None = None
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        # `load` reads each source by itself, so that it can say where a value came from.
+        return (init_settings,)
+
+    @field_validator("diary_dir_on_host")
+    @classmethod
+    def _as_dsh_sees_it(cls, path: str) -> str:
+        # Compose resolves these two forms for a mount, but hands them on as typed.
+        if path.startswith(("~/", "~\\")):
+            return (variable("HOST_HOME") or str(Path.home())) + path[1:]
+        if path.startswith(("./", "../")) and (folder := variable("HOST_CHECKOUT")):
+            return f"{folder}/{path.removeprefix('./')}"
+        return path
+
+    @property
+    def has_model(settings) -> bool:  # `self` names a setting in this class
+        return settings.llm_api_key is not None or "llm_base_url" in settings.model_fields_set
+
+    @property
+    def wants_store(settings) -> bool:
+        """False for a diary-only user: no memoryDir given, and no store in the default place."""
+        diary_only = settings.diary_dir is not None and "memory_dir" not in settings.model_fields_set
+        return not diary_only or settings.memory_dir.exists()
+
+
+FIELD_BY_KEY = {to_camel(field): field for field in Settings.model_fields if field != "zone"}
