@@ -1,0 +1,44 @@
+"""Whether a store may be opened from here at all."""
+
+import os
+import re
+import sys
+from pathlib import Path
+
+from jobs.errors import KeeperError
+
+STORE_FILE = "memory.db"
+MOUNT_TABLE = Path("/proc/self/mountinfo")
+# WAL needs memory shared within one kernel. Across these, even a query can corrupt the store.
+UNSAFE_MOUNTS = frozenset(
+    {"fakeowner", "virtiofs", "9p", "drvfs", "wslfs", "osxfs", "vboxsf", "nfs", "nfs4", "cifs", "smb3"}
+    | {f"fuse.{name}" for name in ("virtiofs", "grpcfuse", "osxfs", "sshfs", "rclone")}
+)
+
+
+def mount_type(path: Path) -> str | None:
+    """The file system under `path`, or None where the system keeps no mount table."""
+    if not MOUNT_TABLE.exists():
+        return None
+    path = path.resolve()
+    depth, kind = -1, None
+    for line in os.fsdecode(MOUNT_TABLE.read_bytes()).split("\n")[:-1]:
+        mount, _, system = line.partition(" - ")
+        point = Path(re.sub(r"\\([0-7]{3})", lambda code: chr(int(code[1], 8)), mount.split(" ")[4]))
+        if path.is_relative_to(point) and len(point.parts) >= depth:
+            depth, kind = len(point.parts), system.split(" ")[0]
+    return kind
+
+
+def checked_store_path(folder: Path, allow_unsafe_mount: bool) -> Path:
+    path = folder / STORE_FILE
+    if not folder.is_dir():
+        raise KeeperError("memory_dir_missing", path=folder)
+    if not path.is_file():
+        raise KeeperError("store_missing", path=folder)
+    if not allow_unsafe_mount and (kind := mount_type(path)) in UNSAFE_MOUNTS:
+        raise KeeperError("unsafe_mount", path=folder, kind=kind)
+    # Another user's -wal and -shm files would lock mneme out. SQLite gives root's to the owner.
+    if sys.platform != "win32" and os.geteuid() not in (0, owner := path.stat().st_uid):
+        raise KeeperError("not_owner", path=path, owner=owner)
+    return path

@@ -1,0 +1,137 @@
+"""Between rows of `memories` and Memory values."""
+
+import json
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from jobs.clock import from_iso
+from jobs.model import Decision, Memory
+
+Row = dict[str, Any]
+
+REQUIRED_COLUMNS = (
+    "id", "type", "title", "content", "tags", "importance", "forgotten", "archived", "source",
+    "created_at", "updated_at",
+)  # fmt: skip
+SCOPE_COLUMNS = (
+    "agent_scope", "workspace_scope", "sensitivity", "agent_scope_source", "workspace_scope_source",
+    "scope_decided_at",
+)  # fmt: skip
+VECTOR_COLUMNS = ("embedding", "embedding_model", "content_hash")
+_STATE_COLUMNS = ("type", "title", "content", "tags", "importance", "archived", "forgotten")
+HISTORY_LENGTH = 20
+
+
+class MalformedRow(Exception):
+    """Its argument is a reason code."""
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """One write to one row, made only while the row still matches `before`."""
+
+    id: str
+    before: Row | None  # None inserts
+    values: Row | None  # None deletes; empty only checks
+    hides: bool | None = None
+    references: Mapping[str, list[Row]] = field(default_factory=dict)
+
+    @property
+    def guard(self) -> Row:
+        return {name: self.before[name] for name in ("updated_at", *_STATE_COLUMNS)} if self.before else {}
+
+
+def compact_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def parse_tags(text: Any) -> tuple[str, ...]:
+    if text in ("[]", "", None):
+        return ()
+    try:
+        tags = json.loads(text)
+        "".join(tags).encode()
+    except (ValueError, TypeError):
+        raise MalformedRow("bad_tags") from None
+    if not isinstance(tags, list) or not isinstance(text, str):
+        raise MalformedRow("bad_tags")
+    return tuple(tags)
+
+
+def to_memory(row: Row) -> Memory:
+    if not all(isinstance(row[name], str) for name in ("id", "type", "title", "content")):
+        raise MalformedRow("bad_text")
+    if any(isinstance(value, bytes) for value in row.values()):
+        raise MalformedRow("bad_text")
+    if from_iso(row["updated_at"]) is None:
+        raise MalformedRow("bad_time")
+    if not isinstance(row["importance"], int) or {row["archived"], row["forgotten"]} - {0, 1}:
+        raise MalformedRow("bad_number")
+    return Memory(
+        row["id"],
+        row["type"],
+        row["title"],
+        row["content"],
+        parse_tags(row["tags"]),
+        row["importance"],
+        bool(row["archived"]),
+        bool(row["forgotten"]),
+        str(row["created_at"]),
+        row["updated_at"],
+        row.get("archived_at"),
+        row["source"],
+        row.get("agent_scope"),
+        row.get("workspace_scope"),
+        row.get("sensitivity"),
+        bool(row.get("stub")),
+        bool(row.get("disposed")),
+    )
+
+
+def to_change(decision: Decision, row: Row | None, stamp: str, columns: Collection[str]) -> Change:
+    """The write that carries `decision` out on `row`, in a store that has these columns."""
+    before, after = decision.before, decision.after
+    if after is None:
+        return Change(decision.memory, row, None)
+    given = dict(decision.columns or {})
+    if before is None or row is None:
+        fresh = {"id": after.id, "source": after.source, "created_at": stamp, "updated_at": stamp}
+        values = fresh | _state_values(after) | given
+        return Change(after.id, None, _only(values, columns), references=decision.references or {})
+    old = _state_values(before)
+    values = {name: value for name, value in _state_values(after).items() if value != old[name]}
+    if "title" in values or "content" in values:
+        # Cleared, never replaced: a running mneme caches vectors by id.
+        values |= dict.fromkeys(VECTOR_COLUMNS)
+    if "content" in values:
+        source = "human_override" if decision.reason == "hand_edit" else "auto_merge"
+        values["content_history"] = _with_history(row, source, stamp)
+    if "archived" in values and before.hidden == after.hidden:
+        values["archived_at"] = stamp if after.archived else None
+    if values:
+        values |= given | {"updated_at": stamp}
+    hides = after.hidden if after.hidden != before.hidden else None
+    return Change(after.id, row, _only(values, columns), hides)
+
+
+def _state_values(memory: Memory) -> Row:
+    return dict(zip(_STATE_COLUMNS, memory.state, strict=True)) | {
+        "tags": compact_json(memory.tags),
+        "archived": int(memory.archived),
+        "forgotten": int(memory.forgotten),
+    }
+
+
+def _only(values: Row, columns: Collection[str]) -> Row:
+    return {name: value for name, value in values.items() if name in columns}
+
+
+def _with_history(row: Row, source: str, stamp: str) -> str:
+    try:
+        earlier = json.loads(row.get("content_history") or "[]")
+    except (ValueError, TypeError):
+        earlier = []  # mneme reads it as empty too; the ledger keeps the raw text
+    newest = {"content": row["content"], "source": source, "updated_at": stamp}
+    history = [newest, *(earlier if isinstance(earlier, list) else [])][:HISTORY_LENGTH]
+    return compact_json(history).encode(errors="backslashreplace").decode()

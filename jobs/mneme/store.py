@@ -1,0 +1,190 @@
+"""Reading mneme's database. Features are told by column: it carries no version number."""
+
+import json
+import re
+import sqlite3
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from sqlite_utils import Database
+
+from jobs.errors import KeeperError
+from jobs.mneme.location import checked_store_path
+from jobs.mneme.rows import REQUIRED_COLUMNS, SCOPE_COLUMNS, MalformedRow, Row, to_memory
+from jobs.model import HIDDEN_TAG, PERSONA_PREFIX, Memory
+
+BUSY_TIMEOUT_SECONDS = 8.0
+PERSONA_KEY = "current_persona"
+AMONG = "IN (SELECT value FROM json_each(?))"
+
+
+@dataclass
+class Reading:
+    memories: list[Memory] = field(default_factory=list)
+    malformed: dict[str, str] = field(default_factory=dict)  # id: reason
+
+
+def _text_or_bytes(raw: bytes) -> str | bytes:
+    try:
+        return raw.decode()
+    except UnicodeDecodeError:
+        return raw  # one bad row is reported later, instead of failing the whole query
+
+
+@contextmanager
+def naming_faults(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        kind = getattr(error, "sqlite_errorname", "")
+        if kind.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
+            raise KeeperError("store_locked", path=path) from error
+        code = "store_damaged" if kind.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")) else "store_error"
+        raise KeeperError(code, path=path, cause=error) from error
+
+
+@contextmanager
+def open_store(folder: Path, allow_unsafe_mount: bool = False) -> Iterator["Store"]:
+    with open_database(checked_store_path(folder, allow_unsafe_mount), "rw") as store:
+        yield store
+
+
+@contextmanager
+def open_database(path: Path, mode: str) -> Iterator["Store"]:
+    with naming_faults(path):
+        # Without a mode, SQLite would create a missing file and a wrong mount would look healthy.
+        uri = f"{path.absolute().as_uri()}?mode={mode}"
+        connection = sqlite3.connect(uri, BUSY_TIMEOUT_SECONDS, uri=True, isolation_level=None)
+    with closing(connection):
+        connection.text_factory = _text_or_bytes
+        yield Store(path, Database(connection, recursive_triggers=False, execute_plugins=False))
+
+
+class Store:
+    def __init__(self, path: Path, db: Database) -> None:
+        self.path = path
+        self.db = db
+        self.identity = path.stat().st_ino
+        self.query("PRAGMA wal_autocheckpoint=0")  # older SQLite can corrupt when two writers checkpoint
+        self._tables: dict[str, list[str]] = {}
+        self.columns = self.columns_of("memories")
+        if missing := [name for name in REQUIRED_COLUMNS if name not in self.columns]:
+            lacks = ", ".join(f"memories.{name}" for name in missing) if self.columns else "memories"
+            raise KeeperError("not_a_store", path=path, missing=lacks)
+        # mneme stopped honouring this column before it gained scopes, but left it in the file.
+        disposes = "session_disposed_at" in self.columns and "agent_scope" not in self.columns
+        disposed = "session_disposed_at IS NOT NULL" if disposes else "0"
+        stub = "_full_content IS NOT NULL" if "_full_content" in self.columns else "0"
+        optional = [name for name in (*SCOPE_COLUMNS, "archived_at") if name in self.columns]
+        self._selection = ", ".join(
+            [*REQUIRED_COLUMNS, *optional, f"{stub} AS stub", f"{disposed} AS disposed"]
+        )
+        self._visible = f"archived = 0 AND forgotten = 0 AND NOT ({disposed})"
+
+    def query(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
+        with naming_faults(self.path):
+            return self.db.conn.execute(sql, parameters).fetchall()
+
+    def rows(self, sql: str, parameters: Sequence[Any] = ()) -> Iterator[Row]:
+        with naming_faults(self.path):
+            yield from self.db.query(sql, parameters)
+
+    def columns_of(self, table: str) -> list[str]:
+        if table not in self._tables:
+            self._tables[table] = [
+                name for (name,) in self.query("SELECT name FROM pragma_table_info(?)", [table])
+            ]
+        return self._tables[table]
+
+    def visible(self) -> Reading:
+        return self._read(self._visible)
+
+    def archived(self) -> Reading:
+        return self._read("archived = 1")
+
+    def with_persona_tags(self) -> Reading:
+        return self._read("instr(tags, ?) OR instr(tags, ?)", [PERSONA_PREFIX, HIDDEN_TAG])
+
+    def some(self, ids: Collection[str]) -> Reading:
+        return self._read(f"id {AMONG}", [json.dumps(list(ids))])
+
+    def by_id(self, ids: Collection[str]) -> dict[str, Memory]:
+        return {memory.id: memory for memory in self.some(ids).memories}
+
+    def find(self, prefix: str) -> Memory:
+        """The entry with this id, or the only one whose id begins so."""
+        found = self.some([prefix])
+        if prefix and not (found.memories or found.malformed):
+            found = self._read("substr(id, 1, ?) = ? LIMIT 2", [len(prefix), prefix])
+        if len(found.memories) + len(found.malformed) > 1:
+            raise KeeperError("memory_ambiguous", id=prefix)
+        if not found.memories:
+            raise KeeperError("memory_malformed" if found.malformed else "memory_unknown", id=prefix)
+        return found.memories[0]
+
+    def images(self, ids: Collection[str]) -> dict[str, Row]:
+        """Rows with all that a change can touch, but for the vector."""
+        history = ", content_history" if "content_history" in self.columns else ""
+        sql = f"SELECT {self._selection}{history} FROM memories WHERE id {AMONG}"
+        return {row["id"]: row for row in self.rows(sql, [json.dumps(list(ids))])}
+
+    def listing(self, limit: int | None) -> list[Row]:
+        """The rows that mneme would put in its mirror, in its order."""
+        order = "ORDER BY importance DESC, updated_at DESC, id LIMIT ?"
+        return list(
+            self.rows(f"SELECT {self._selection} FROM memories WHERE {self._visible} {order}", [limit or -1])
+        )
+
+    def versions(self, ids: Collection[str] | None = None) -> dict[str, tuple[str, int]]:
+        """Each visible row's time and length: enough to tell what is new."""
+        sql = "SELECT id, CAST(updated_at AS TEXT), length(content) FROM memories WHERE " + self._visible
+        found = (
+            self.query(sql) if ids is None else self.query(f"{sql} AND id {AMONG}", [json.dumps(list(ids))])
+        )
+        return {str(key): (str(stamp), chars or 0) for key, stamp, chars in found}
+
+    def ids(self) -> set[str]:
+        return {key for (key,) in self.query("SELECT id FROM memories")}
+
+    def counts(self) -> dict[str, int]:
+        state = f"""CASE WHEN {self._visible} THEN 'visible' WHEN instr(tags, ?) THEN 'hidden'
+                    WHEN archived THEN 'archived' ELSE 'forgotten' END"""
+        found = self.query(f"SELECT {state} AS state, count(*) FROM memories GROUP BY state", [HIDDEN_TAG])
+        return dict.fromkeys(("visible", "archived", "forgotten", "hidden"), 0) | dict(found)
+
+    def cited_as_evidence(self) -> set[str]:
+        if "evidence" not in self.columns:
+            return set()
+        # Every quoted string counts, so that a list which is not valid JSON still protects its rows.
+        found = self.query("SELECT evidence FROM memories WHERE evidence IS NOT NULL")
+        return {word for (evidence,) in found for word in re.findall(r'"([^"]*)"', str(evidence))}
+
+    def with_template_braces(self) -> list[str]:
+        sql = f"SELECT id FROM memories WHERE {self._visible} AND title || ' ' || content LIKE '%{{{{%}}}}%'"
+        return [str(key) for (key,) in self.query(sql)]
+
+    def entity_tags(self) -> dict[str, str]:
+        """Each row's live entity tags, as JSON text."""
+        if "memory_id" not in self.columns_of("entity_attrs"):
+            return {}
+        live = "attr_key = 'tags' AND valid_until IS NULL ORDER BY valid_from"
+        return dict(self.query(f"SELECT memory_id, attr_value FROM entity_attrs WHERE {live}"))
+
+    def persona(self) -> str | None:
+        if not self.columns_of("user_settings"):
+            return None
+        found = self.query("SELECT value FROM user_settings WHERE key = ?", [PERSONA_KEY])
+        name = str(found[0][0] or "").strip() if found else ""
+        return name if name.lower() not in ("", "none") else None
+
+    def _read(self, condition: str, parameters: Sequence[Any] = ()) -> Reading:
+        reading = Reading()
+        for row in self.rows(f"SELECT {self._selection} FROM memories WHERE {condition}", parameters):
+            try:
+                reading.memories.append(to_memory(row))
+            except MalformedRow as error:
+                reading.malformed[str(row["id"])] = error.args[0]
+        return reading
