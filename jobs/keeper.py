@@ -1,0 +1,46 @@
+"""What every job is given: settings, the log, the clock and the way to both databases."""
+
+import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+
+from jobs.clock import Clock, system_clock, to_iso
+from jobs.errors import KeeperError
+from jobs.ledger import Ledger, open_ledger
+from jobs.log import Log
+from jobs.mneme.store import Store, open_store
+from jobs.settings.load import Configuration
+from jobs.settings.schema import Settings
+from jobs.volume import Volume
+
+Progress = Callable[[str, int, int], None]  # stage, done, total
+
+
+@dataclass
+class Keeper:
+    configuration: Configuration  # replaced when the page saves settings
+    log: Log
+    clock: Clock = system_clock
+    progress: Progress = lambda stage, done, total: None
+    stopping: threading.Event = field(default_factory=threading.Event)
+
+    def __post_init__(self) -> None:
+        self.volume = Volume(self.settings.data_dir)
+
+    @property
+    def settings(self) -> Settings:
+        return self.configuration.settings
+
+    def now(self) -> str:
+        return to_iso(self.clock())
+
+    def ledger(self) -> AbstractContextManager[Ledger]:
+        return open_ledger(self.volume, self.clock)
+
+    def store(self) -> AbstractContextManager[Store]:
+        return open_store(self.settings.memory_dir, self.settings.allow_unsafe_mount)
+
+    def stop_if_asked(self) -> None:
+        if self.stopping.is_set():
+            raise KeeperError("stopped")

@@ -1,0 +1,26 @@
+"""The model's answers, kept by the digest of their question so that none is paid for twice."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from jobs.ledger.tables import AMONG, Tables, listed
+
+Answer = dict[str, Any]
+
+
+class Answers(Tables):
+    def to(self, questions: Iterable[str]) -> dict[str, Answer]:
+        found = self.run(f"SELECT question, answer FROM answers WHERE question {AMONG}", listed(questions))
+        return {question: json.loads(answer) for question, answer in found}
+
+    def actions(self) -> dict[str, str]:
+        """The answers that chose an action."""
+        sql = "SELECT question, json_extract(answer, '$.action') AS action FROM answers WHERE action IS NOT NULL"
+        return dict(self.run(sql))
+
+    def keep(self, question: str, memory: str, answer: Answer, ts: str) -> None:
+        self.run("REPLACE INTO answers VALUES (?, ?, ?, ?)", question, memory, json.dumps(answer), ts)
+
+    def drop(self, questions: Iterable[str]) -> None:
+        self.run(f"DELETE FROM answers WHERE question {AMONG}", listed(questions))

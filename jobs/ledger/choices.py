@@ -1,0 +1,29 @@
+"""What people have chosen. Nothing automatic overrides these rows, and retention never drops them."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from jobs.ledger.tables import AMONG, Tables, listed
+
+# restored: brought back, so triage leaves it alone. kept: its routing is settled.
+# unpurged: brought back from a snapshot, so purge leaves it alone. shared: belongs to no persona.
+Kind = Literal["pinned", "restored", "kept", "unpurged", "shared"]
+
+
+class Choices(Tables):
+    def add(self, kind: Kind, ids: Iterable[str], ts: str) -> None:
+        self.run_each("INSERT OR IGNORE INTO choices VALUES (?, ?, '', ?)", [(key, kind, ts) for key in ids])
+
+    def unpin(self, memory: str) -> bool:
+        return bool(self.run("DELETE FROM choices WHERE memory = ? AND kind = 'pinned'", memory).rowcount)
+
+    def of(self, *kinds: Kind) -> frozenset[str]:
+        return frozenset(self.column(f"SELECT memory FROM choices WHERE kind {AMONG}", listed(kinds)))
+
+    def add_distinct(self, first: str, second: str, ts: str) -> None:
+        self.run("INSERT OR IGNORE INTO choices VALUES (?, 'distinct', ?, ?)", first, second, ts)
+
+    def distinct_pairs(self) -> frozenset[frozenset[str]]:
+        return frozenset(
+            map(frozenset, self.run("SELECT memory, other FROM choices WHERE kind = 'distinct'"))
+        )

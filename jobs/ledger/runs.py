@@ -1,0 +1,106 @@
+"""One row for each run of a job."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from jobs.ledger.tables import AMONG, Meta, Tables, listed
+
+SUCCESSES = ("ok", "held")
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    id: str
+    job: str
+    trigger: str
+    started: str
+    finished: str | None
+    result: str  # running, ok, held, failed or interrupted
+    reason: str | None
+    duration_ms: int | None
+    counts: dict[str, int]
+    detail: dict[str, Any]
+
+
+class Runs(Tables):
+    def start(self, run: str, job: str, trigger: str, ts: str) -> None:
+        sql = "INSERT INTO runs (id, job, trigger, started, result) VALUES (?, ?, ?, ?, 'running')"
+        self.run(sql, run, job, trigger, ts)
+
+    def note(self, run: str, **detail: object) -> None:
+        """Keep facts that an undo needs. None removes a key."""
+        self.run("UPDATE runs SET detail = json_patch(detail, ?) WHERE id = ?", json.dumps(detail), run)
+
+    def finish(self, run: str, result: str, reason: str | None, ts: str, duration_ms: int = 0) -> bool:
+        """False if the run had already finished."""
+        with self.transaction():
+            done = (
+                "SELECT action, count(*) FROM decisions WHERE run = ? AND state != 'pending' GROUP BY action"
+            )
+            sql = """UPDATE runs SET result = ?, reason = ?, finished = ?, duration_ms = ?, counts = ?
+                     WHERE id = ? AND result = 'running' RETURNING job"""
+            counts = json.dumps(dict(self.run(done, run)))
+            for job in self.column(sql, result, reason, ts, duration_ms, counts, run):
+                Meta(self.db).add("runs", {f"{job} {result}": 1})
+                Meta(self.db).add("run_seconds", {job: duration_ms / 1000})
+                return True
+        return False
+
+    def get(self, run: str) -> RunRecord | None:
+        return next(iter(self._records("id = ?", run)), None)
+
+    def latest(self, job: str, successful: bool = False) -> RunRecord | None:
+        wanted = f"result {AMONG}" if successful else f"result NOT {AMONG}"
+        results = listed(SUCCESSES if successful else ["running"])
+        return next(
+            iter(self._records(f"job = ? AND {wanted} ORDER BY rowid DESC LIMIT 1", job, results)), None
+        )
+
+    def recent(self, limit: int, offset: int = 0) -> list[RunRecord]:
+        """Runs that decided something or went wrong, newest first."""
+        return self._records(
+            "counts != '{}' OR result != 'ok' ORDER BY rowid DESC LIMIT ? OFFSET ?", limit, offset
+        )
+
+    def unfinished(self) -> list[tuple[str, str]]:
+        return list(self.run("SELECT id, job FROM runs WHERE result = 'running'"))
+
+    def last_undoable(self) -> str | None:
+        sql = """SELECT run FROM decisions JOIN runs ON runs.id = run
+                 WHERE state = 'applied' AND decisions.reason != 'hand_edit'
+                 AND job NOT IN ('undo', 'restore') AND (job != 'persona' OR trigger = 'manual')
+                 ORDER BY decisions.id DESC LIMIT 1"""
+        return next(iter(self.column(sql)), None)
+
+    def children(self, run: str) -> list[str]:
+        return self.column(
+            "SELECT id FROM runs WHERE json_extract(detail, '$.parent') = ? ORDER BY rowid DESC", run
+        )
+
+    def counts_since(self, ts: str) -> list[tuple[str, dict[str, int]]]:
+        found = self.run("SELECT started, counts FROM runs WHERE started >= ? AND counts != '{}'", ts)
+        return [(started, json.loads(counts)) for started, counts in found]
+
+    def expire(self, ts: str) -> int:
+        """Drop runs older than `ts`, with their decisions. Each job's last success stays."""
+        with self.transaction():
+            old = listed(
+                self.column(
+                    """SELECT id FROM runs WHERE started < ? AND result != 'running'
+                       AND rowid NOT IN (SELECT max(rowid) FROM runs WHERE result = 'ok' GROUP BY job)
+                       AND id NOT IN (SELECT run FROM decisions WHERE state = 'pending')""",
+                    ts,
+                )
+            )
+            self.run(
+                f"DELETE FROM images WHERE decision IN (SELECT id FROM decisions WHERE run {AMONG})", old
+            )
+            self.run(f"DELETE FROM decisions WHERE run {AMONG}", old)
+            return int(self.run(f"DELETE FROM runs WHERE id {AMONG}", old).rowcount)
+
+    def _records(self, condition: str, *parameters: object) -> list[RunRecord]:
+        return [
+            RunRecord(**row | {"counts": json.loads(row["counts"]), "detail": json.loads(row["detail"])})
+            for row in self.rows(f"SELECT * FROM runs WHERE {condition}", *parameters)
+        ]
