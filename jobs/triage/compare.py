@@ -1,0 +1,137 @@
+"""Whether two entries say the same thing, and if not, how they differ."""
+
+import re
+from functools import cache
+from itertools import pairwise
+
+from jobs.triage.gist import BREAK, Gist, locate, names_the_user, reduce, tokens
+from jobs.triage.keywords import Keywords
+from jobs.triage.text import HAN, any_of, bigrams, dice, fold, items, squash, word_file
+
+# Bodies this long, in Chinese characters or half-words, do not repeat by chance under other titles.
+SELF_CONTAINED_LENGTH = 20
+_FIGURE = re.compile(
+    r"-?\d+(?:[.,:/-]\d+)*|[零〇二两三四五六七八九十百千万亿半]+|(?<=[第周期])[一日天]|一(?=[月号日点年天周次])"
+)
+_TITLE_WORD = re.compile(rf"[{HAN}]+|[^\W_{HAN}]+[+#]*|[^\w\s\x00-\x7f\u2000-\u206f\u3000-\u303f]")
+# Paths, variables and passwords: text whose case matters.
+_CASED = re.compile(r"[\w.~-]*[/\\_][\w./\\-]+|\b(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{6,}", re.ASCII)
+
+
+@cache
+def _marks() -> Keywords:
+    words = word_file("comparing")
+    subjects = items(words["contrasts"]) + items(word_file("lasting")["family"])
+    lists = {
+        "negation": items(words["negation"]),
+        "qualifier": items(words["qualifiers"]),
+        "subject": subjects,
+    }
+    return Keywords(lists)
+
+
+@cache
+def _labels() -> re.Pattern[str]:
+    words = word_file("comparing")
+    return re.compile(
+        rf"(?:{any_of(items(words['counters']))})(?:[ #]*\d+$)?|{any_of(items(words['labels']))}"
+    )
+
+
+def obstacle(keeper: Gist, member: Gist) -> str | None:
+    """None if `keeper` says all that `member` does. Otherwise a reason code."""
+    if "{{" in keeper.memory.content + member.memory.content:
+        return "template_braces"  # a merge could raise it into the prompt, where it fails every turn
+    if keeper.memory.content != member.memory.content:
+        ours, theirs = tokens(keeper.text), tokens(member.text)
+        if (around := locate(theirs, ours) if member.key in keeper.key else None) is None:
+            return _difference(keeper.text, member.text)
+        if reason := _extension_obstacle(member.text, *around) or _small_print(keeper, member, ours, theirs):
+            return reason
+    return None if keeper.memory.title == member.memory.title else _title_obstacle(keeper, member)
+
+
+def _difference(first: str, second: str) -> str:
+    ours, theirs = _marks().find(first), _marks().find(second)
+    if ours.get("negation") != theirs.get("negation"):
+        return "differs_negation"
+    if _FIGURE.findall(first) != _FIGURE.findall(second):
+        return "differs_number"
+    return "differs_subject" if ours.get("subject") != theirs.get("subject") else "differs_wording"
+
+
+def _spelled(words: list[str]) -> str:
+    return "".join(f" {word} " if word.isascii() else word for word in words).replace("  ", " ")
+
+
+def _extension_obstacle(shared: str, before: list[str], after: list[str]) -> str | None:
+    added = _spelled(before + after)
+    marks = _marks().find(added)
+    if "negation" in marks:
+        return "differs_negation"
+    if "qualifier" in marks or "?" in added:
+        return "differs_condition"
+    # A clause in front sets the scene: "On staging, …", "Mum says: …".
+    if "subject" in _marks().find(_spelled(before)) or _FIGURE.search(_spelled(before)):
+        return "differs_subject"
+    return "differs_number" if _FIGURE.search(added) and _FIGURE.search(shared) else None
+
+
+def _small_print(keeper: Gist, member: Gist, ours: list[str], theirs: list[str]) -> str | None:
+    """Case and punctuation are folded, except where they carry the meaning."""
+    cased = {word.lower(): word for word in _CASED.findall(keeper.memory.content)}
+    if any(cased.get(word.lower(), word) != word for word in _CASED.findall(member.memory.content)):
+        return "differs_wording"
+    # "No, spicy" is not "No spicy".
+    return "differs_negation" if _lone_negations(ours) != _lone_negations(theirs) else None
+
+
+def _lone_negations(words: list[str]) -> int:
+    pairs = pairwise(words[:-1])
+    return sum(after == BREAK and "negation" in _marks().find(word) for word, after in pairs)
+
+
+def _title_obstacle(keeper: Gist, member: Gist) -> str | None:
+    """A title often holds the subject that the body leaves out."""
+    body = fold(keeper.memory.content)
+    ours, theirs = (_labels().sub(" ", fold(gist.memory.title)) for gist in (keeper, member))
+    if _unexplained_marks(ours, body) != _unexplained_marks(theirs, body):
+        return "differs_title"
+    if not _unexplained(theirs, f"{ours} {body}"):
+        return None
+    if _unexplained(ours, f"{theirs} {body}") and _are_parallel(
+        fold(keeper.memory.title), fold(member.memory.title)
+    ):
+        return "differs_title"
+    length = len(re.findall(f"[{HAN}]", body)) + 2 * len(re.findall("[a-z]+", body))
+    says_who = names_the_user(keeper.memory.content) or length >= SELF_CONTAINED_LENGTH
+    body_holds_subject = bool(squash(ours)) and not _unexplained(ours, body)
+    return None if says_who or body_holds_subject else "differs_title"
+
+
+def _unexplained_marks(title: str, body: str) -> set[str]:
+    def marks(text: str) -> set[str]:
+        found = _marks().find(reduce(text))
+        return found.get("subject", set()) | set(_FIGURE.findall(text)) | (found.keys() & {"negation"})
+
+    return marks(title) - marks(body)
+
+
+def _unexplained(title: str, known: str) -> bool:
+    """Whether the title has a word that `known` lacks. A Chinese character counts as a word."""
+    words = set(_TITLE_WORD.findall(known))
+    stems = {word[:5] for word in words if word.isalpha()}
+    return any(
+        not set(word) <= set(known) if not word.isascii() else word not in words and word[:5] not in stems
+        for word in _TITLE_WORD.findall(title)
+    )
+
+
+def _are_parallel(first: str, second: str) -> bool:
+    """One frame with another word in it, as in "Orders database" and "Reviews database"."""
+    ours, theirs = (re.findall(r"[a-z0-9]+|\S\S?", title) for title in (first, second))
+    same_start = ours[:1] == theirs[:1]
+    same_end = first.split()[-1:] == second.split()[-1:] or (
+        not first.isascii() and first[-2:] == second[-2:]
+    )
+    return same_start or same_end or dice(bigrams(first), bigrams(second)) >= 0.5

@@ -1,0 +1,75 @@
+"""Within a group of entries that may merge: which do, and which pairs need a second opinion."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice
+
+from jobs.model import Memory
+from jobs.triage.compare import obstacle
+from jobs.triage.gist import Gist
+from jobs.triage.index import BUCKET_SIZE, containers, look_alikes, resemblance
+
+# An entry is tried against this many keepers that hold its body, besides any with its own title.
+MAX_KEEPERS_TRIED = 50
+
+Pair = tuple[Gist, Gist]
+IsApart = Callable[[str, str], bool]  # a person said that these two are distinct
+
+
+def merge_group(memory: Memory) -> tuple[object, ...]:
+    """Entries merge only when all of this is equal."""
+    return memory.type, memory.personas, memory.agent_scope, memory.workspace_scope, memory.sensitivity
+
+
+def keeper_rank(gist: Gist) -> tuple[object, ...]:
+    """The fullest entry comes first."""
+    memory = gist.memory
+    return -len(gist.key), -len(gist.title_key), -memory.importance, memory.created_at, memory.id
+
+
+class Duplicates:
+    def __init__(self, gists: Iterable[Gist], is_apart: IsApart) -> None:
+        self._gists = sorted((gist for gist in gists if gist.key), key=keeper_rank)
+        self._containers = containers({gist.key for gist in self._gists})
+        self._is_apart = is_apart
+        self._refused: list[Pair] = []
+
+    def merges(self) -> list[tuple[Gist, list[Gist]]]:
+        """Keepers with their members. Each member matches the keeper itself, so there are no chains."""
+        keepers: dict[str, list[Gist]] = defaultdict(list)
+        titled: dict[tuple[str, str], list[Gist]] = defaultdict(list)
+        members: dict[Gist, list[Gist]] = defaultdict(list)
+        for gist in self._gists:
+            keys = [gist.key, *self._containers.get(gist.key, ())]
+            same_title = chain.from_iterable(titled.get((key, gist.title_key), ()) for key in keys)
+            any_title = islice(chain.from_iterable(keepers.get(key, ()) for key in keys), MAX_KEEPERS_TRIED)
+            tried = list(dict.fromkeys(chain(same_title, any_title)))
+            if keeper := next(
+                (keeper for keeper in tried if self._accepts(keeper, members.get(keeper, ()), gist)), None
+            ):
+                members[keeper].append(gist)
+            else:
+                self._refused += [(keeper, gist) for keeper in tried[:BUCKET_SIZE]]
+                keepers[gist.key].append(gist)
+                titled[gist.key, gist.title_key].append(gist)
+        return list(members.items())
+
+    def doubtful(self, min_dice: float, known: Iterable[Pair]) -> Iterator[Pair]:
+        """After `merges` has found none: each entry with its likeliest twin, the fuller one first."""
+        best: dict[Gist, tuple[float, str, Gist]] = {}
+        for pair in {*self._refused, *look_alikes(self._gists), *known}:
+            fuller, other = sorted(pair, key=keeper_rank)
+            score = resemblance(fuller, other, min_dice)
+            if score and not self._is_apart(fuller.memory.id, other.memory.id):
+                best[other] = max(
+                    best.get(other, (0.0, "", fuller)), (score, fuller.memory.id, fuller), key=lambda b: b[:2]
+                )
+        return ((best[gist][2], gist) for gist in self._gists if gist in best)
+
+    def _accepts(self, keeper: Gist, members: Sequence[Gist], gist: Gist) -> bool:
+        if any(
+            self._is_apart(gist.memory.id, other.memory.id)
+            for other in (keeper, *members[-MAX_KEEPERS_TRIED:])
+        ):
+            return False
+        return obstacle(keeper, gist) is None

@@ -1,0 +1,93 @@
+"""An entry's wording, with what makes no difference to its meaning taken out."""
+
+import re
+import unicodedata
+from functools import cache
+
+from jobs.model import Memory
+from jobs.triage.text import HAN, any_of, fold, items, squash, word_file
+
+BREAK = "|"
+# A figure keeps its sign and inner marks, so that -4, 1.5 and 3/12 differ from 4, 15 and 312.
+_TOKEN = re.compile(rf"[{HAN}]|(?:(?<![a-z0-9])-)?\d+(?:[.,:/-]\d+)*|[^\W\d_{HAN}]+|\n|\S")
+_INSIDE_A_NAME = re.compile(r"\.[a-z0-9]")  # Next.js, .NET
+_BREAKS = frozenset(",.;!:\n。、()—…")
+_MEANINGFUL_PUNCTUATION = frozenset("#%&*@/\\?‰")
+
+
+class _Reducer:
+    def __init__(self) -> None:
+        words = word_file("comparing")
+        self._standard = dict.fromkeys(items(words["fillers"]), "")
+        for line in words["synonyms"].strip().split("\n"):
+            self._standard |= dict.fromkeys(items(line)[1:], items(line)[0])
+        self.subject = re.compile(rf"(?:^|(?<=[,.;!:\n。]))\s*(?:{any_of(items(words['subjects']))})")
+        # Two patterns, because one that opens with plain characters is searched many times faster.
+        self._chinese = re.compile(any_of(word for word in self._standard if not word.isascii()))
+        self._latin = re.compile(
+            any_of(word for word in self._standard if word.isascii()) + r"|\ba(?= [a-z])"
+        )
+
+    def __call__(self, folded: str) -> str:
+        if "user" in folded or "用" in folded:
+            folded = self.subject.sub(" ", folded)
+        if "n't" in folded:
+            folded = folded.replace("can't", "cannot").replace("won't", "will not").replace("n't", " not")
+        if not folded.isascii():
+            folded = self._chinese.sub(self._replacement, folded)
+        return self._latin.sub(self._replacement, folded) if " " in folded else folded
+
+    def _replacement(self, match: re.Match[str]) -> str:
+        return self._standard.get(match[0], "")
+
+
+_reducer = cache(_Reducer)
+
+
+def reduce(text: str) -> str:
+    return _reducer()(fold(text))
+
+
+def names_the_user(text: str) -> bool:
+    return bool(_reducer().subject.search(fold(text)))
+
+
+def tokens(folded: str) -> list[str]:
+    """Characters, words, figures and meaningful signs, with BREAK at both ends and between clauses."""
+    found = [BREAK]
+    for match in _TOKEN.finditer(folded):
+        token = match[0]
+        if token in _BREAKS or token == BREAK:
+            inside_a_name = _INSIDE_A_NAME.match(folded, match.start())
+            if found[-1] != BREAK and not inside_a_name:
+                found.append(BREAK)
+        elif len(token) > 1 or token in _MEANINGFUL_PUNCTUATION or unicodedata.category(token)[0] not in "PC":
+            found.append(token)
+    return found if found[-1] == BREAK else [*found, BREAK]
+
+
+def locate(part: list[str], whole: list[str]) -> tuple[list[str], list[str]] | None:
+    """What comes before and after `part` in `whole`, if it stands there as whole clauses.
+
+    Breaks inside it may differ: punctuation varies between two savings of one sentence.
+    """
+    needle = [token for token in part if token != BREAK]
+    places = [index for index, token in enumerate(whole) if token != BREAK]
+    words = [whole[index] for index in places]
+    for start in range(len(words) - len(needle) + 1) if needle else ():
+        first, last = places[start], places[start + len(needle) - 1]
+        if whole[first - 1] == BREAK == whole[last + 1] and words[start : start + len(needle)] == needle:
+            return whole[:first], whole[last + 1 :]
+    return None
+
+
+class Gist:
+    """Whenever one entry may merge into another, its `key` is contained in the other's."""
+
+    __slots__ = ("key", "memory", "text", "title_key")
+
+    def __init__(self, memory: Memory) -> None:
+        self.memory = memory
+        self.text = reduce(memory.content)
+        self.key = squash(self.text)
+        self.title_key = squash(fold(memory.title))

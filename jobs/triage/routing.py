@@ -1,0 +1,87 @@
+"""Where one preference or decision belongs. A wrong archive costs far more than a miss, so doubt defers."""
+
+import re
+from functools import cache
+from typing import Literal, NamedTuple
+
+from jobs.model import Memory
+from jobs.settings.schema import Settings
+from jobs.triage.keywords import Keywords
+from jobs.triage.text import fold, items, word_file
+
+LOW_IMPORTANCE = 2
+_LASTING = ("health", "safety", "identity", "family", "communication", "discipline")
+# Each sign counts once. An entry moves when they add up to ENOUGH_TO_MOVE.
+_PROJECT_WEIGHTS = {
+    "scoped": 5, "undertaking": 3, "component": 1, "choice": 2, "specific": 1, "decision": 1,
+    "person": -1, "taste": -1, "habit": -2,
+    "health": -2, "safety": -2, "identity": -2, "family": -1, "communication": -2, "discipline": -2,
+}  # fmt: skip
+ENOUGH_TO_MOVE = 3
+# A quoted work, a figure or ordinal, or a name such as tinyQueue, order-sync or a capital in mid-sentence.
+_SPECIFIC = re.compile(
+    r"《|\d|第[一二三四五六七八九十]|[a-z][A-Z_]|(?<=[a-z,] )[A-Z][a-z]|(?<=[^\x00-\x7f]) ?[A-Z]"
+)
+
+
+RouteAction = Literal["keep", "move", "archive", "defer"]
+
+
+class Route(NamedTuple):
+    action: RouteAction
+    reason: str
+
+
+@cache
+def _built_in() -> Keywords:
+    return Keywords(
+        {name: items(text) for name, text in (word_file("lasting") | word_file("routing")).items()}
+    )
+
+
+class Router:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        # Apart from the built-in lists, so that no longer word of ours can mask the user's.
+        self._exempt = Keywords({"exempt": settings.exempt_keywords or ()})
+        self._project = Keywords({"project": settings.project_keywords or ()})
+
+    def has_exempt_keyword(self, memory: Memory) -> bool:
+        """One of the user's own."""
+        return bool(self._settings.exempt_keywords and self._exempt.find(_text(memory)))
+
+    def route(self, memory: Memory) -> Route:
+        if self.has_exempt_keyword(memory):
+            return Route("keep", "exempt_keyword")
+        text = _text(memory)
+        signs = set(_built_in().find(text))
+        lasting = next((name for name in _LASTING if name in signs), None)
+        if "exempt" in signs and "scoped" not in signs and self._settings.exempt_keywords is None:
+            return Route("keep", "global")
+        # Health and safety are the facts that must never drop out of the prompt.
+        if lasting in ("health", "safety") and (memory.type == "preference" or "person" in signs):
+            return Route("keep", lasting)
+        low = memory.type == "preference" and memory.importance <= LOW_IMPORTANCE
+        passing = low and bool(signs & {"moment", "whim"})
+        if self._is_project(memory, text, signs, lasting) and not (passing and "scoped" not in signs):
+            return Route("move", "project")
+        if lasting:
+            return Route("keep", lasting)
+        if memory.personas:
+            return Route("keep", "persona")
+        if not (low and self._settings.archive_low_importance):
+            return Route("keep", "habit") if "habit" in signs else Route("defer", "unclear")
+        if passing and not signs & {"habit", "maybe", "exempt", "undertaking"}:
+            return Route("archive", "passing")
+        return Route("defer", "maybe_lasting")
+
+    def _is_project(self, memory: Memory, text: str, signs: set[str], lasting: str | None) -> bool:
+        if self._settings.project_keywords is not None:
+            return bool(self._project.find(text)) and not (lasting and "person" in signs)
+        more = {"decision"} if memory.type == "decision" else set()
+        more |= {"specific"} if _SPECIFIC.search(memory.content) else set()
+        return sum(_PROJECT_WEIGHTS.get(sign, 0) for sign in signs | more) >= ENOUGH_TO_MOVE
+
+
+def _text(memory: Memory) -> str:
+    return fold(f"{memory.title}\n{memory.content}")
