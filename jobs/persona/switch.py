@@ -1,0 +1,142 @@
+"""Showing one persona's memories and hiding the others'. The store alone says what is hidden."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+
+from jobs.apply import Applier, writing
+from jobs.errors import UsageError
+from jobs.keeper import Keeper
+from jobs.ledger import Ledger
+from jobs.ledger.runs import RunRecord
+from jobs.mneme.store import Store
+from jobs.model import HIDDEN_TAG, PERSONA_PREFIX, Decision, Memory, change, digest
+from jobs.run import Run, start_run
+
+MAX_NAME_CHARS = 80
+TAGGING_QUEUE = "persona_tagging"
+
+
+@dataclass(frozen=True)
+class Personas:
+    current: str | None
+    counts: dict[str, int]
+
+
+def checked_name(name: str) -> str | None:
+    """None for `none`."""
+    name = name.strip().removeprefix(PERSONA_PREFIX).strip()
+    unprintable = any(unicodedata.category(char) in ("Cc", "Cs") for char in name)
+    if not name or len(name) > MAX_NAME_CHARS or unprintable or "{{" in name:
+        raise UsageError("persona_name", limit=MAX_NAME_CHARS)
+    return None if name.lower() == "none" else name
+
+
+def list_personas(store: Store) -> Personas:
+    living = [memory for memory in store.with_persona_tags().memories if memory.shown.visible]
+    counts = Counter(name for memory in living for name in memory.personas)
+    return Personas(store.persona(), dict(sorted(counts.items())))
+
+
+def plan_visibility(memories: Iterable[Memory], persona: str | None) -> list[Decision]:
+    decisions = []
+    # Oldest first, so that the new times keep the order by which mneme picks what to inject.
+    for memory in sorted(memories, key=lambda memory: memory.updated_at):
+        belongs = persona is None or not memory.personas or persona in memory.personas
+        if belongs and memory.hidden:
+            decisions.append(change(memory, memory.shown, "show", "rule", "own_persona"))
+        elif not belongs and not (memory.archived or memory.forgotten):
+            # Both flags: mneme's consolidation still reads rows that are only forgotten.
+            hidden = replace(memory, archived=True, forgotten=True, tags=(*memory.shown.tags, HIDDEN_TAG))
+            decisions.append(change(memory, hidden, "hide", "rule", "other_persona"))
+    return decisions
+
+
+def plan_wiped_tags(store: Store, ledger: Ledger) -> list[Decision]:
+    """A same-title save changes the content and replaces the tags. A person's retagging leaves the content."""
+    owners = ledger.seen.owners()
+    decisions = []
+    for memory in store.some(owners.keys() - ledger.choices.of("shared")).memories:
+        names, content_digest = owners[memory.id]
+        if not memory.personas and digest(memory.content) != content_digest:
+            tagged = replace(memory, tags=(*memory.tags, *(PERSONA_PREFIX + name for name in names)))
+            decisions.append(change(memory, tagged, "tag", "rule", "tag_wiped"))
+    return decisions
+
+
+def remember_owners(memories: Iterable[Memory], ledger: Ledger, unsettled: Iterable[str] = ()) -> None:
+    owners = {m.id: (sorted(m.personas), digest(m.content)) for m in memories if m.personas}
+    ledger.seen.set_owners(
+        {key: was for key, was in ledger.seen.owners().items() if key in unsettled} | owners
+    )
+
+
+def sync_visibility(applier: Applier) -> None:
+    """Bring the store in line with its current persona."""
+    _show_only(applier, applier.store.persona())
+
+
+def _show_only(applier: Applier, persona: str | None) -> None:
+    run = applier.run
+    applier.apply(plan_wiped_tags(applier.store, run.ledger))
+    reading = applier.store.with_persona_tags()
+    for key, reason in reading.malformed.items():
+        run.skip(key, reason)
+    applier.apply(plan_visibility(reading.memories, persona))
+    if not run.dry_run:
+        remember_owners(reading.memories, run.ledger, run.skipped)
+
+
+def switch(applier: Applier, persona: str | None, tags_outgoing: bool = True) -> None:
+    run = applier.run
+    outgoing = applier.store.persona()
+    if not run.dry_run:
+        run.ledger.runs.note(run.id, persona={"from": outgoing or "", "to": persona or ""})
+    if persona != outgoing:
+        if outgoing and tags_outgoing and run.keeper.settings.has_model and not run.dry_run:
+            waiting = {"persona": outgoing, "before": run.keeper.now(), "run": run.id}
+            run.ledger.meta.set(TAGGING_QUEUE, [*(run.ledger.meta.get(TAGGING_QUEUE) or []), waiting])
+        applier.set_persona(persona)
+    _show_only(applier, persona)
+    run.emit("persona.switched", persona=persona, previous=outgoing, dry_run=run.dry_run)
+    run.note("persona_now" if persona else "persona_none", name=persona)
+
+
+def switch_back(applier: Applier, target: RunRecord) -> bool:
+    run = applier.run
+    names = target.detail["persona"]
+    if not run.dry_run:
+        queue = run.ledger.meta.get(TAGGING_QUEUE) or []
+        run.ledger.meta.set(TAGGING_QUEUE, [waiting for waiting in queue if waiting["run"] != target.id])
+    if (applier.store.persona() or "") != names["to"]:
+        run.note("persona_moved_on")
+        return False
+    switch(applier, names["from"] or None, tags_outgoing=False)
+    return True
+
+
+def use_persona(keeper: Keeper, name: str, dry_run: bool = False) -> Run:
+    persona = checked_name(name)
+    with start_run(keeper, "persona", dry_run=dry_run) as run, writing(run) as applier:
+        known = list_personas(applier.store).counts
+        switch(applier, persona)
+        if persona and persona not in known:
+            by_folded = {other.casefold(): other for other in known}
+            near = get_close_matches(persona.casefold(), by_folded, n=1, cutoff=0.5)
+            run.note(
+                "persona_near" if near else "persona_new", name=persona, near=near and by_folded[near[0]]
+            )
+    return run
+
+
+def follow_persona(keeper: Keeper) -> None:
+    """For `serve`: hide late arrivals and put wiped tags back. It starts a run only if there is work."""
+    with keeper.store() as store, keeper.ledger() as ledger:
+        tagged = store.with_persona_tags().memories
+        if not (plan_wiped_tags(store, ledger) or plan_visibility(tagged, store.persona())):
+            remember_owners(tagged, ledger)
+            return
+    with start_run(keeper, "persona", "activity") as run, writing(run) as applier:
+        sync_visibility(applier)

@@ -1,0 +1,79 @@
+"""After a switch, the model finds the untagged memories that belong to the outgoing persona."""
+
+from dataclasses import replace
+from typing import Any
+
+from jobs.apply import writing
+from jobs.keeper import Keeper
+from jobs.ledger import Ledger
+from jobs.ledger.answers import Answer
+from jobs.llm.asking import Question, ask, prompt
+from jobs.mneme.store import Store
+from jobs.model import PERSONA_PREFIX, Memory, change, digest
+from jobs.persona.switch import TAGGING_QUEUE, sync_visibility
+from jobs.run import Run, Trigger, start_run
+
+
+def tagging_waits(keeper: Keeper, ledger: Ledger) -> bool:
+    return keeper.settings.has_model and bool(ledger.meta.get(TAGGING_QUEUE))
+
+
+def tag_outgoing(keeper: Keeper, trigger: Trigger) -> Run:
+    """Work on the oldest switch that still waits. It stays queued until the model has seen every entry."""
+    with start_run(keeper, "persona-tagging", trigger) as run:
+        if not (queue := run.ledger.meta.get(TAGGING_QUEUE)):
+            return run
+        waiting = queue[0]
+        persona = waiting["persona"]
+        run.ledger.runs.note(run.id, parent=waiting["run"])
+        with keeper.store() as store:
+            memories = _untagged(store, run.ledger, waiting["before"])
+        questions = [
+            Question(_key(m, persona), m.id, {"title": m.title, "content": m.content}, _check)
+            for m in memories
+        ]
+        asked = ask(run, prompt("persona_tags"), questions, {"persona": persona})
+        with writing(run) as applier:
+            queue = run.ledger.meta.get(TAGGING_QUEUE)
+            if waiting not in queue:  # the switch was undone meanwhile
+                return run
+            # Read again: an entry that has changed no longer matches its answer.
+            applier.apply(
+                [
+                    change(
+                        m,
+                        replace(m, tags=(*m.tags, PERSONA_PREFIX + persona)),
+                        "tag",
+                        "model",
+                        "persona_trait",
+                    )
+                    for m in _untagged(applier.store, run.ledger, waiting["before"])
+                    if asked.answers.get(_key(m, persona), {}).get("owner") == "persona"
+                ]
+            )
+            sync_visibility(applier)
+            if asked.stopped:
+                run.note("model_stopped", reason=asked.stopped)
+            else:
+                run.ledger.meta.set(TAGGING_QUEUE, [other for other in queue if other != waiting])
+    return run
+
+
+def _untagged(store: Store, ledger: Ledger, before: str) -> list[Memory]:
+    chosen = ledger.choices.of("pinned", "shared", "restored")
+    return [
+        memory
+        for memory in store.visible().memories
+        if memory.type in ("preference", "decision")
+        and memory.may_leave_machine
+        and memory.created_at <= before  # later ones were made under the next persona
+        and not (memory.personas or memory.id in chosen)
+    ]
+
+
+def _key(memory: Memory, persona: str) -> str:
+    return digest("owner", persona, memory.title, memory.content)
+
+
+def _check(reply: dict[str, Any]) -> Answer | None:
+    return {"owner": reply["owner"]} if reply.get("owner") in ("persona", "shared") else None
