@@ -1,0 +1,56 @@
+"""Starting a diary. It only ever adds files."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from jobs.diary.layers import WHO_PAGE, Diary, scan_folder
+from jobs.diary.texts import host_path, render
+from jobs.errors import KeeperError, UsageError
+from jobs.files import PRIVATE_FOLDER
+from jobs.keeper import Keeper
+from jobs.settings.schema import Settings
+
+DATE_PLACEHOLDER = "{{date}}"
+
+
+def diary_folder(settings: Settings) -> Path:
+    if settings.diary_dir is None:
+        raise UsageError("diary_off")
+    return settings.diary_dir
+
+
+def add_first_files(keeper: Keeper, first_day: bool = True, who_page: bool = True) -> list[str]:
+    """Create a first entry and the who-page where the diary has none, and return their names."""
+    settings = keeper.settings
+    folder, on_host = diary_folder(settings), host_path(settings)
+    if folder.resolve() == folder.resolve().parent or re.fullmatch(r"([A-Za-z]:)?[/\\]?", on_host):
+        raise KeeperError("diary_is_root", path=on_host)
+    if not folder.parent.is_dir():
+        raise KeeperError("diary_dir_missing", path=on_host)
+    folder.mkdir(PRIVATE_FOLDER, exist_ok=True)
+    diary = Diary.of(scan_folder(folder))
+    # An entry that we named by a custom initFileName does not make the folder a stranger's.
+    own_name = re.escape(settings.init_file_name).replace(re.escape(DATE_PLACEHOLDER), r"\d{4}-\d\d-\d\d")
+    strangers = [name for name in diary.unrecognised if not re.fullmatch(own_name, name)]
+    if strangers and not diary.names:
+        raise KeeperError("diary_foreign", path=on_host, count=len(strangers))
+    today = keeper.clock().astimezone(settings.zone).date().isoformat()
+    texts = {}
+    if first_day and len(diary.names) == len(diary.layers["who"]) and strangers == diary.unrecognised:
+        template = settings.diary_template or render(settings, "first_day", date=today)
+        texts[settings.init_file_name.replace(DATE_PLACEHOLDER, today)] = template.replace(
+            DATE_PLACEHOLDER, today
+        )
+    if who_page and not diary.layers["who"]:
+        texts[WHO_PAGE] = render(settings, "who_page")
+    created = []
+    for name, text in texts.items():
+        # A cloud stub stands for a file that exists, though not on this disk yet.
+        if not (folder / f".{name}.icloud").exists():
+            with suppress(FileExistsError), (folder / name).open("x", encoding="utf-8", newline="\n") as file:
+                file.write(text + "\n")
+                created.append(name)
+    if created:
+        keeper.log.emit("diary.created", job="diary", count=len(created))
+    return created

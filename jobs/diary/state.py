@@ -1,0 +1,115 @@
+"""state.json: the last verdict, in the format of dsh-diary-relation-check."""
+
+import json
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from jobs.errors import KeeperError
+from jobs.settings.schema import Settings
+
+VERDICTS = ("yes", "not-yet", "broken", "unsure")
+RECHECK_VERDICTS = ("yes", "broken")
+MAX_STATE_BYTES = 1_000_000
+MAX_REASON_CHARS = 10_000
+MAX_LABEL_CHARS = 200
+# As milliseconds this is 1973, and as seconds the year 5138.
+SECONDS_BELOW = 1e11
+# A file's time comes from a coarser clock than the one that its writer reads.
+FILE_CLOCK_LAG_MS = 20
+REREAD_SECONDS = 0.2
+
+
+class DamagedState(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class State:
+    values: dict[str, Any] = field(default_factory=dict)
+    written_ms: int = 0
+
+    @property
+    def relation(self) -> dict[str, Any]:
+        relation = self.values.get("relation")
+        return relation if isinstance(relation, dict) else {}
+
+    @property
+    def confirmed(self) -> bool:
+        return self.relation.get("status") == "confirmed" and self.values.get("verdict") != "broken"
+
+    @property
+    def allowed_verdicts(self) -> tuple[str, ...]:
+        return RECHECK_VERDICTS if self.confirmed else VERDICTS
+
+    @property
+    def lacks_reason(self) -> bool:
+        return bool(self.values.get("verdict")) and not str(self.values.get("reason") or "").strip()
+
+    @property
+    def checked_ms(self) -> int:
+        """`lastCheckMs`, put right where a model wrote seconds or the future."""
+        try:
+            stated = float(self.values.get("lastCheckMs") or 0)
+        except (TypeError, ValueError, OverflowError):
+            return 0
+        if not stated > 0:
+            return 0
+        if stated < SECONDS_BELOW:
+            return min(int(stated * 1000) + 999, self.written_ms)
+        # No judgement was made later than the file that records it.
+        return int(stated) if stated <= self.written_ms + FILE_CLOCK_LAG_MS else self.written_ms
+
+
+def state_path(settings: Settings) -> Path:
+    assert settings.diary_dir, "the diary job is off"
+    return settings.state_file or settings.diary_dir.parent / ".dsh-diary-relation-check" / "state.json"
+
+
+def read_state(path: Path) -> State:
+    try:
+        return _parse(path)
+    except DamagedState:
+        time.sleep(REREAD_SECONDS)  # a model may be half-way through writing it
+        return _parse(path)
+
+
+def _parse(path: Path) -> State:
+    try:
+        stat = path.stat()
+        if stat.st_size > MAX_STATE_BYTES:
+            raise KeeperError("config_too_large", path=path, limit=MAX_STATE_BYTES)
+        values = json.loads(path.read_bytes())
+    except FileNotFoundError:
+        return State()
+    except (ValueError, RecursionError) as error:
+        raise DamagedState from error
+    if not isinstance(values, dict):
+        raise DamagedState
+    return State(values, stat.st_mtime_ns // 1_000_000)
+
+
+def judged(state: State, verdict: object, reason: object, label: object, now_ms: int) -> dict[str, Any]:
+    """The file's values after this verdict. Keys that we do not know survive."""
+    if verdict not in state.allowed_verdicts:
+        raise KeeperError("verdict_not_allowed", allowed=", ".join(state.allowed_verdicts))
+    if not isinstance(reason, str) or not reason.strip():
+        raise KeeperError("verdict_no_reason")
+    if not isinstance(label, str | None):
+        raise KeeperError("verdict_label")
+    label = " ".join((label or "").split())
+    for name, text, limit in ("reason", reason, MAX_REASON_CHARS), ("label", label, MAX_LABEL_CHARS):
+        if len(text) > limit:
+            raise KeeperError("too_long", name=name, limit=limit)
+    values = {"lastCheckMs": now_ms} | state.values | {"verdict": verdict, "reason": reason.strip()}
+    if verdict == "yes" and label:
+        since = state.relation.get("since") if state.confirmed else None
+        values["relation"] = state.relation | {
+            "label": label,
+            "status": "confirmed",
+            "since": since or now_ms,
+        }
+    elif state.relation and "broken" in (verdict, state.values.get("verdict")):
+        values["relation"] = state.relation | {"status": "broken"}
+    return values

@@ -1,0 +1,3 @@
+- insert:
+    - id: dsh-keeper
+      name: dsh-keeper
