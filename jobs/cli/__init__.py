@@ -1,0 +1,31 @@
+"""The `dsh-keeper` command. Commands import their jobs late, so that `health` starts fast."""
+
+import io
+import os
+import sys
+
+import click
+
+from jobs import __version__
+from jobs.cli import diary, inspection, persona, review, serving, store
+from jobs.cli.container import become_folder_owner
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__)
+def cli() -> None:
+    """Look after a DeepSeek Harness agent's diary and memory store."""
+
+
+for module in serving, store, review, persona, diary, inspection:
+    for command in module.COMMANDS:
+        cli.add_command(command)
+
+
+def main() -> None:
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    os.umask(0o077)
+    become_folder_owner()
+    cli(prog_name="dsh-keeper")

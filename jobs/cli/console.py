@@ -1,0 +1,97 @@
+"""What commands share: `--json`, the keeper that they work with, and errors without tracebacks."""
+
+from __future__ import annotations
+
+import functools
+import json
+import sys
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from jobs.errors import as_keeper_error
+
+if TYPE_CHECKING:
+    from jobs.keeper import Keeper
+    from jobs.run import Run
+
+dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
+
+
+def print_line(text: str) -> None:
+    sys.stdout.write(text + "\n")
+    sys.stdout.flush()
+
+
+def print_progress(stage: str, done: int, total: int) -> None:
+    if sys.stderr.isatty() and total:
+        click.echo(f"\r\033[K{stage} {done}/{total}" if done < total else "\r\033[K", nl=False, err=True)
+
+
+class Console:
+    def __init__(self, as_json: bool) -> None:
+        self.as_json = as_json
+
+    @functools.cached_property
+    def keeper(self) -> Keeper:
+        """For commands whose `--json` is one document."""
+        from jobs.keeper import Keeper
+        from jobs.log import Log, file_sink
+        from jobs.settings.load import load
+
+        keeper = Keeper(load(), Log(), progress=print_progress)
+        keeper.volume.prepare()
+        keeper.log.sinks.append(file_sink(keeper.volume))
+        return keeper
+
+    @functools.cached_property
+    def worker(self) -> Keeper:
+        """For commands whose `--json` is their log lines."""
+        if self.as_json:
+            self.keeper.log.sinks.append(print_line)
+        return self.keeper
+
+    def show(self, value: object, lines: Iterable[str]) -> None:
+        if self.as_json:
+            print_line(json.dumps(value, ensure_ascii=False, default=str))
+        else:
+            print_line("\n".join(lines))
+
+    def show_run(self, run: Run) -> None:
+        from jobs.summary import describe
+
+        if not self.as_json:
+            print_line("\n".join(describe(run, "en")))
+
+
+def command(name: str) -> Callable[[Callable[..., None]], click.Command]:
+    def decorate(function: Callable[..., None]) -> click.Command:
+        @click.command(name)
+        @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+        @functools.wraps(function)
+        def wrapper(as_json: bool, **arguments: Any) -> None:
+            console = Console(as_json)
+            try:
+                function(console, **arguments)
+            except (click.ClickException, click.Abort, BrokenPipeError):
+                raise
+            except Exception as error:
+                _fail(console, error)
+
+        return wrapper
+
+    return decorate
+
+
+def _fail(console: Console, error: Exception) -> None:
+    from jobs.log import Log, frames
+
+    known = as_keeper_error(error)
+    if console.as_json and not (known.logged and "worker" in vars(console)):
+        trace = frames(error) if known.code == "internal" else None
+        Log(print_line).emit("command.failed", "error", reason=known.code, message=str(known), trace=trace)
+    with suppress(OSError):
+        click.echo(f"Error: {known}", err=True)
+    sys.exit(known.exit_code)

@@ -1,0 +1,73 @@
+"""`diary check`, `init`, `rename` and `verdict`."""
+
+import click
+
+from jobs.cli.console import Console, command
+from jobs.errors import KeeperError, UsageError
+from jobs.wording import explain, say
+
+
+@command("check")
+def check_command(console: Console) -> None:
+    """Look at the diary now, and show the reminder."""
+    from jobs.diary.watch import DiaryWatch
+    from jobs.status import describe_diary, diary_status
+    from jobs.summary import harmless
+
+    diary = diary_status(console.keeper, DiaryWatch(console.keeper))
+    reminder = ["", harmless(diary["reminder"])] if diary["reminder"] else []
+    console.show(diary, describe_diary(diary, console.keeper.settings, "en") + reminder)
+
+
+@command("init")
+def init_command(console: Console) -> None:
+    """Create a first entry and the who-page. It never overwrites."""
+    from jobs.diary.setup import add_first_files
+
+    created = add_first_files(console.keeper)
+    console.show(
+        {"created": created},
+        [say("en", "diary.created", name=name) for name in created] or [say("en", "diary.nothing_to_create")],
+    )
+
+
+@command("rename")
+@click.option("--apply", "applying", is_flag=True, help="Back the files up, then rename them.")
+def rename_command(console: Console, applying: bool) -> None:
+    """Preview proper names for files such as 2026-11-3.md."""
+    from jobs.diary.rename import apply_renames, plan_renames
+    from jobs.summary import one_line
+
+    plan, backup = apply_renames(console.keeper) if applying else (plan_renames(console.keeper), None)
+    lines = [f"{one_line(old, 200)} -> {new}" for old, new in plan.renames.items()]
+    lines += [
+        f"{one_line(name, 200)}: left alone ({explain('en', reason)})"
+        for name, reason in plan.refused.items()
+    ]
+    key = "diary.renamed" if backup else "diary.rename_preview" if plan.renames else "diary.nothing_to_rename"
+    lines.append(say("en", key, count=len(plan.renames), backup=backup))
+    console.show({"renames": plan.renames, "refused": plan.refused, "backup": backup}, lines)
+    if applying and {"name_taken", "ambiguous_date"} & set(plan.refused.values()):
+        raise SystemExit(1)
+
+
+@command("verdict")
+@click.argument("verdict")
+@click.argument("reason")
+@click.option("--label", help="With `yes`, the name of the relation that it confirms.")
+def verdict_command(console: Console, verdict: str, reason: str, label: str | None) -> None:
+    """Record a verdict (yes, not-yet, broken or unsure) on the diary as it is now."""
+    from jobs.diary.watch import DiaryWatch
+
+    try:
+        view = DiaryWatch(console.keeper).record_verdict(verdict, reason, label)
+    except KeeperError as error:
+        raise UsageError(error.code, **error.values) if error.code.startswith("verdict_") else error from None
+    console.show(view.state.values, [say("en", "diary.recorded")])
+
+
+COMMANDS = [
+    click.Group(
+        "diary", [check_command, init_command, rename_command, verdict_command], help="Work with the diary."
+    )
+]

@@ -1,0 +1,68 @@
+"""`persona list`, `use` and `rewrite`."""
+
+from dataclasses import asdict
+
+import click
+
+from jobs.cli.console import Console, command, dry_run_option
+from jobs.errors import KeeperError
+
+
+@command("list")
+def list_command(console: Console) -> None:
+    """Show each persona, its number of memories, and the current one."""
+    from jobs.persona.switch import list_personas
+    from jobs.summary import describe_personas
+
+    with console.keeper.store() as store:
+        personas = list_personas(store)
+    console.show(asdict(personas), describe_personas(personas, "en"))
+
+
+@command("use")
+@click.argument("name", nargs=-1, required=True)
+@dry_run_option
+def use_command(console: Console, name: tuple[str, ...], dry_run: bool) -> None:
+    """Show only this persona's memories and the shared ones. `none` shows all."""
+    from jobs.persona.switch import use_persona
+
+    console.show_run(use_persona(console.worker, " ".join(name), dry_run))
+    if not dry_run:
+        _tag_unless_served(console)
+
+
+@command("rewrite")
+@click.argument("name")
+@click.argument("description", required=False, default="")
+@dry_run_option
+def rewrite_command(console: Console, name: str, description: str, dry_run: bool) -> None:
+    """Have the model copy the current persona's memories for a new one, and switch to it."""
+    from jobs.persona.rewrite import rewrite_persona
+
+    console.show_run(rewrite_persona(console.worker, name, description, dry_run))
+    if not dry_run:
+        _tag_unless_served(console)
+
+
+def _tag_unless_served(console: Console) -> None:
+    """The switch is done and reported by now. A running `serve` does the tagging in the background."""
+    from jobs.clock import to_ms
+    from jobs.health import is_running, read_status
+    from jobs.persona.tagging import tag_outgoing, tagging_waits
+
+    keeper = console.worker
+    try:
+        while not is_running(read_status(keeper.volume), to_ms(keeper.clock())):
+            with keeper.ledger() as ledger:
+                if not tagging_waits(keeper, ledger):
+                    return
+            console.show_run(run := tag_outgoing(keeper, "manual"))
+            if run.notes:
+                return
+    except KeeperError as error:
+        click.echo(f"Warning: {error}", err=True)
+
+
+COMMANDS = [
+    click.Group("persona", [list_command, use_command, rewrite_command], help="Switch between personas.")
+]

@@ -1,0 +1,1 @@
+"""`serve`: the schedule, the triggers and the request folder."""

@@ -1,0 +1,42 @@
+"""Pings in the healthchecks.io convention. One that fails never fails the job."""
+
+import asyncio
+from collections.abc import Callable
+
+from pydantic import SecretStr
+
+from jobs.keeper import Keeper
+from jobs.run import Run
+
+DEADLINE_SECONDS = 5
+
+
+def pinged(keeper: Keeper, job: str, url: SecretStr | None, work: Callable[[], Run]) -> Run:
+    if url is None:
+        return work()
+    _ping(keeper, job, url, "start")
+    signal = "fail"
+    try:
+        run = work()
+        signal = "" if run.result == "ok" else "fail"  # held changes need a person, so they must alert
+        return run
+    finally:
+        _ping(keeper, job, url, signal)
+
+
+def _ping(keeper: Keeper, job: str, url: SecretStr, signal: str) -> None:
+    import httpx  # slow to import, and most users set no ping
+
+    async def send() -> None:
+        target = httpx.URL(url.get_secret_value())
+        if signal:
+            target = target.copy_with(path=f"{target.path.rstrip('/')}/{signal}")
+        async with httpx.AsyncClient() as client, client.stream("GET", target) as response:
+            response.raise_for_status()
+
+    try:
+        asyncio.run(asyncio.wait_for(send(), DEADLINE_SECONDS))
+    except Exception as error:  # its text would hold the address, which is a secret
+        keeper.log.emit(
+            "ping.failed", "warning", job=job, signal=signal or "success", reason=type(error).__name__
+        )

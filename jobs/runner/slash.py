@@ -1,0 +1,56 @@
+"""DSH's slash commands: parse, call one job, and answer in the user's language."""
+
+import re
+
+from jobs.errors import KeeperError, UsageError
+from jobs.keeper import Keeper
+from jobs.persona.rewrite import rewrite_persona
+from jobs.persona.switch import list_personas, use_persona
+from jobs.purge import purge
+from jobs.run import Run
+from jobs.status import describe_overview, overview
+from jobs.summary import describe, describe_personas
+from jobs.triage.job import triage
+from jobs.undo import undo
+
+LINES_SHOWN = 20
+_DRY_RUN = re.compile(r"(?:^|\s)--dry-run(?=\s|$)")
+_NAME_THEN_REST = re.compile(r"""(?:["“「](.+?)["”」]|'(.+?)'|(\S+))\s*(.*)""", re.DOTALL)
+
+
+def run_command(keeper: Keeper, command: str, raw_input: str) -> str:
+    language = keeper.settings.language
+    dry_run = bool(_DRY_RUN.search(raw_input))
+    text = _DRY_RUN.sub("", raw_input).strip()
+    # A mistyped flag must not turn a preview into the real thing.
+    if re.search(r"(?:^|\s)(?:--|[-—–－]+dry)", text) or (
+        text and command in ("triage-run", "triage-purge", "triage-status")
+    ):
+        raise UsageError("slash_arguments", command=command, text=text)
+    if command == "triage-status":
+        return "\n".join(describe_overview(overview(keeper), keeper.settings, language))
+    if command == "triage-persona" and not text:
+        with keeper.store() as store:
+            return "\n".join(describe_personas(list_personas(store), language))
+    return "\n".join(describe(_run_job(keeper, command, text, dry_run), language, LINES_SHOWN))
+
+
+def _run_job(keeper: Keeper, command: str, text: str, dry_run: bool) -> Run:
+    named = _NAME_THEN_REST.fullmatch(text)
+    name, rest = (named[1] or named[2] or named[3], named[4]) if named else ("", "")
+    match command:
+        case "triage-run":
+            return triage(keeper, dry_run=dry_run)
+        case "triage-purge":
+            return purge(keeper, dry_run=dry_run)
+        case "triage-undo":
+            with keeper.ledger() as ledger:
+                target = text or ledger.runs.last_undoable()
+            if not target:
+                raise KeeperError("no_run_to_undo")
+            return undo(keeper, target, dry_run)
+        case "triage-persona":
+            return use_persona(keeper, text if rest else name, dry_run)
+        case "triage-repersona":
+            return rewrite_persona(keeper, name, rest, dry_run)
+    raise UsageError("request_unreadable")

@@ -1,0 +1,204 @@
+"""What `serve` does on each tick. It keeps no timers, so a test can drive it with any clock."""
+
+import threading
+from collections.abc import Callable
+from functools import partial
+
+from jobs.clock import from_iso, to_ms
+from jobs.diary.watch import DiaryWatch
+from jobs.errors import KeeperError
+from jobs.files import replace_text
+from jobs.health import HEARTBEAT_MS, Problem
+from jobs.keeper import Keeper
+from jobs.llm.asking import hold_up, trouble
+from jobs.persona.switch import follow_persona
+from jobs.persona.tagging import tag_outgoing, tagging_waits
+from jobs.purge import purge
+from jobs.retention import tidy
+from jobs.run import Run, log_failure
+from jobs.runner.activity import Activity
+from jobs.runner.board import Board
+from jobs.runner.ping import pinged
+from jobs.runner.requests import Requests
+from jobs.runner.slots import Slots
+from jobs.status import next_slot
+from jobs.triage.job import triage
+
+SHORTEST_DIARY_POLL_MS = 100
+NIGHTLY = ("triage", "purge")
+
+
+class Ticks:
+    def __init__(self, keeper: Keeper) -> None:
+        self.keeper = keeper
+        self.board = Board(keeper)
+        self.watch = DiaryWatch(keeper)
+        self._activity = Activity(keeper)
+        self._requests = Requests(keeper, self.watch, self._plugin_called)
+        self._slots = {job: Slots(keeper, job) for job in NIGHTLY}
+        self._diary_wanted = threading.Event()
+        self._turn_ended = threading.Event()
+        self._skips: dict[str, str | None] = {}
+        self._model_retried: object = None
+
+    def schedule(self) -> dict[Callable[[], object], float]:
+        """Each tick, and the seconds between two of them."""
+        return {
+            self.requests: 0.5, self.diary: 0.5, self.store: 1, self.triage: 1, self.purge: 2, self.tagging: 5,
+            self.heartbeat: HEARTBEAT_MS / 1000, self.upkeep: 3600,
+        }  # fmt: skip
+
+    def start(self) -> None:
+        with self.keeper.ledger() as ledger:
+            for job in NIGHTLY:
+                if last := ledger.runs.latest(job, successful=True):
+                    state, finished = self.board.job(job), from_iso(last.finished)
+                    state.result = last.result
+                    state.last_run_ms = state.last_success_ms = to_ms(finished) if finished else None
+
+    def requests(self) -> None:
+        self.board.attempt("requests", self._requests.poll)
+
+    def diary(self) -> None:
+        settings, volume = self.keeper.settings, self.keeper.volume
+        if settings.diary_dir is None:
+            if self._skip("diary", "diary_off"):
+                self.board.attempt(
+                    "upkeep", lambda: [replace_text(path, "") for path in (volume.reminder, volume.memory)]
+                )
+            return
+        state, period = self.board.job("diary"), max(settings.cache_ms, SHORTEST_DIARY_POLL_MS)
+        now = to_ms(self.keeper.clock())
+        if self._diary_wanted.is_set() or not 0 <= now - (state.last_run_ms or 0) < period:
+            self._diary_wanted.clear()
+            state.next_run_ms = now + period
+            self.board.attempt("diary", self.watch.check)
+
+    def store(self) -> None:
+        settings = self.keeper.settings
+        reason = "store_off" if not settings.wants_store else None if settings.enabled else "disabled"
+        self._skip("store", reason)
+        if reason:
+            self._activity.read_afresh()
+            self.board.drop("store", "persona")
+        else:
+            self.board.attempt("store", self._poll_store)
+
+    def triage(self) -> None:
+        if self.board.is_resting("triage"):
+            return
+        if slot := self._due_slot("triage"):
+            self._run_slot("triage", slot, partial(triage, self.keeper, "schedule"))
+        elif self.keeper.settings.enabled and (
+            self._activity.is_due() or self.board.job("triage").failures or self._model_may_be_back()
+        ):
+            self.board.attempt("triage", partial(triage, self.keeper, "activity"))
+        else:
+            return
+        self._activity.read_afresh()
+        self.heartbeat()
+
+    def purge(self) -> None:
+        if not self.board.is_resting("purge") and (slot := self._due_slot("purge")):
+            self._run_slot("purge", slot, partial(purge, self.keeper, "schedule"))
+            self.heartbeat()
+
+    def tagging(self) -> None:
+        keeper = self.keeper
+        if (
+            keeper.settings.has_model
+            and keeper.settings.enabled
+            and not self.board.is_resting("persona-tagging")
+        ):
+            self.board.attempt("persona-tagging", self._tag_if_waiting)
+
+    def heartbeat(self) -> None:
+        self.board.attempt("ledger", self._read_warnings)
+        self.board.attempt("heartbeat", self.board.publish)
+
+    def upkeep(self) -> None:
+        self.board.attempt("upkeep", partial(tidy, self.keeper))
+
+    def settings_changed(self) -> None:
+        self._diary_wanted.set()
+        self.heartbeat()
+
+    def _plugin_called(self, kind: str) -> None:
+        self.board.plugin_seen_ms = to_ms(self.keeper.clock())
+        if kind == "turn-end":
+            self._diary_wanted.set()
+            self._turn_ended.set()
+
+    def _skip(self, job: str, reason: str | None) -> bool:
+        """Say once why a job is not running."""
+        is_news = reason is not None and self._skips.get(job) != reason
+        self._skips[job] = reason
+        if is_news:
+            self.keeper.log.emit("job.skipped", job=job, reason=reason)
+        return is_news
+
+    def _poll_store(self) -> None:
+        turn_ended = self._turn_ended.is_set()
+        self._turn_ended.clear()
+        changed = self._activity.poll()
+        if turn_ended:
+            self._activity.turn_ended()
+        if self.board.job("store").failures:  # it is back, so what waited on it need not wait longer
+            self.board.wake(*NIGHTLY, "persona")
+        if (changed or self.board.job("persona").failures) and not self.board.is_resting("persona"):
+            self.board.attempt("persona", partial(follow_persona, self.keeper))
+
+    def _due_slot(self, job: str) -> str | None:
+        if upcoming := next_slot(self.keeper, job):
+            self.board.job(job).next_run_ms = to_ms(upcoming)
+        else:
+            self.board.drop(job)
+        try:
+            return self._slots[job].due()
+        except KeeperError as error:
+            if error.code == "ledger_damaged":
+                log_failure(self.keeper, job, error)
+            return None  # the heartbeat reports a ledger that cannot be read, and the slot stays due
+
+    def _run_slot(self, job: str, slot: str, work: Callable[[], Run]) -> None:
+        def run_and_mark() -> Run:
+            settings = self.keeper.settings
+            run = pinged(
+                self.keeper,
+                job,
+                settings.purge_ping_url if job == "purge" else settings.triage_ping_url,
+                work,
+            )
+            self._slots[job].mark_done(slot)  # only now, so that a slot that fails is tried again
+            return run
+
+        self.board.attempt(job, run_and_mark)
+
+    def _model_may_be_back(self) -> bool:
+        until = self.board.warnings.get("model_down", {}).get("until")
+        if until is None or until == self._model_retried or to_ms(self.keeper.clock()) < int(until):
+            return False
+        self._model_retried = until
+        return True
+
+    def _tag_if_waiting(self) -> None:
+        with self.keeper.ledger() as ledger:
+            ready = tagging_waits(self.keeper, ledger) and not hold_up(self.keeper, ledger)
+        if ready:
+            tag_outgoing(self.keeper, "activity")
+
+    def _read_warnings(self) -> None:
+        keeper = self.keeper
+        with keeper.ledger() as ledger:
+            failure = trouble(keeper, ledger)
+            waiting = failure and (ledger.seen.unanswered_cases() or tagging_waits(keeper, ledger))
+            found: dict[str, Problem | None] = {
+                "model_down": {"reason": failure["reason"], "until": str(failure["until"])}
+                if failure and waiting
+                else None,
+                "held": {} if ledger.seen.held() else None,
+                "ledger_lost": {} if keeper.volume.ledger_lost.exists() else None,
+            }
+        self.board.warnings = {
+            code: {"code": code} | facts for code, facts in found.items() if facts is not None
+        }

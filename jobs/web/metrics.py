@@ -1,0 +1,102 @@
+"""Prometheus metrics. Counters live in the ledger, so they survive restarts and count commands too."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import get_args
+
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from jobs.clock import to_ms
+from jobs.errors import KeeperError
+from jobs.health import judge
+from jobs.model import Action
+from jobs.web.live import Live
+
+
+def _family(name: str, text: str, labels: str, values: Mapping[str, float]) -> Metric:
+    """`labels` and the keys of `values` are separated by spaces."""
+    kind = CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily
+    family = kind(f"keeper_{name}", text, labels=labels.split())
+    for key, value in values.items():
+        family.add_metric(key.split(), value)
+    return family
+
+
+class KeeperCollector(Collector):
+    def __init__(self, running: Live) -> None:
+        self._running, self._keeper = running, running.keeper
+
+    def collect(self) -> Iterator[Metric]:
+        # A part that cannot be read is left out; `keeper_health` says why.
+        for part in self._runner, self._ledger, self._store, self._diary:
+            with suppress(KeeperError, OSError):
+                yield from part()
+
+    def _runner(self) -> Iterator[Metric]:
+        status = self._running.status()
+        health = judge(status, to_ms(self._keeper.clock()))
+        states = {state: float(state == health.state) for state in ("healthy", "degraded", "unhealthy")}
+        yield _family("health", "1 for the runner's present state.", "state", states)
+        yield _family(
+            "warning", "1 for each present warning.", "code", {w["code"]: 1 for w in status["warnings"]}
+        )
+        successes = {
+            job: state["lastSuccessMs"] / 1000
+            for job, state in status["jobs"].items()
+            if state["lastSuccessMs"]
+        }
+        # Not `job`: Prometheus keeps that label for the scrape.
+        yield _family("last_success_timestamp_seconds", "When each job last succeeded.", "task", successes)
+
+    def _ledger(self) -> Iterator[Metric]:
+        with self._keeper.ledger() as ledger:
+            totals = ledger.meta.totals
+            durations = {
+                job: (run.duration_ms or 0) / 1000
+                for job in ("triage", "purge")
+                if (run := ledger.runs.latest(job))
+            }
+            # A counter that starts at zero lets an alert see its first rise.
+            runs = {f"{job} {result}": 0.0 for job in ("triage", "purge") for result in ("ok", "failed")}
+            families = [
+                _family("runs_total", "Finished runs.", "task result", runs | totals("runs")),
+                _family("run_seconds_total", "Time spent in runs.", "task", totals("run_seconds")),
+                _family("last_run_duration_seconds", "How long the last run took.", "task", durations),
+                _family(
+                    "decisions_total",
+                    "Decisions made.",
+                    "action",
+                    dict.fromkeys(get_args(Action), 0.0) | totals("decisions"),
+                ),
+                _family(
+                    "review_backlog",
+                    "Entries and pairs that wait for review.",
+                    "",
+                    {"": ledger.seen.backlog()},
+                ),
+                _family(
+                    "model_requests_total",
+                    "Requests to the model.",
+                    "result",
+                    {"ok": 0.0, "failed": 0.0} | totals("model_requests"),
+                ),
+                _family(
+                    "model_tokens_total",
+                    "Tokens that the model reported.",
+                    "kind",
+                    {"prompt": 0.0, "completion": 0.0} | totals("model_tokens"),
+                ),
+            ]
+        yield from families
+
+    def _store(self) -> Iterator[Metric]:
+        if self._keeper.settings.wants_store:
+            with self._keeper.store() as store:
+                counts = store.counts()
+            yield _family("entries", "Entries in the store.", "state", counts)
+
+    def _diary(self) -> Iterator[Metric]:
+        if self._keeper.settings.diary_dir:
+            pending = bool(self._running.watch.check().changed)
+            yield _family("reminder_pending", "1 while a reminder waits for its verdict.", "", {"": pending})

@@ -1,0 +1,71 @@
+"""The Flask application, and the threads that serve it."""
+
+import threading
+from functools import partial
+
+from flask import Flask, render_template
+from flask.typing import ResponseReturnValue
+from waitress.server import create_server
+from werkzeug.exceptions import HTTPException
+
+from jobs.errors import KeeperError, UsageError
+from jobs.run import log_failure
+from jobs.status import describe_result, local_time
+from jobs.summary import counted
+from jobs.web import decisions, guard, monitoring, overview, review, settings, setup
+from jobs.web.live import Live, live, words
+from jobs.web.token import ensure_token
+from jobs.wording import catalogue, explain
+
+MAX_FORM_BYTES = 400_000
+THREADS = 6
+
+
+def create_app(running: Live) -> Flask:
+    app = Flask(__name__)
+    app.extensions["keeper"] = running
+    app.config.update(
+        SECRET_KEY=ensure_token(running.keeper.volume),
+        SESSION_COOKIE_NAME=f"keeper_{running.keeper.settings.http_port}",
+        SESSION_COOKIE_SAMESITE="Lax",
+        MAX_CONTENT_LENGTH=MAX_FORM_BYTES,
+    )
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    for module in guard, monitoring, overview, decisions, review, settings, setup:
+        app.register_blueprint(module.blueprint)
+    app.context_processor(_helpers)
+    app.register_error_handler(Exception, _error_page)
+    return app
+
+
+def start_server(running: Live) -> None:
+    address = running.keeper.settings
+    server = create_server(
+        create_app(running), host=address.http_host, port=address.http_port, threads=THREADS,
+        max_request_body_size=MAX_FORM_BYTES, asyncore_loop_timeout=5, ident="dsh-keeper",
+    )  # fmt: skip
+    threading.Thread(target=server.run, name="http", daemon=True).start()
+
+
+def _helpers() -> dict[str, object]:
+    current = live().keeper.settings
+    return {
+        "language": current.language,
+        "t": words,
+        "why": partial(explain, current.language),
+        "counted": partial(counted, current.language),
+        "result": partial(describe_result, current.language),
+        "when": partial(local_time, current),
+    }
+
+
+def _error_page(error: Exception) -> ResponseReturnValue:
+    keeper = live().keeper
+    language = keeper.settings.language
+    if isinstance(error, HTTPException):
+        texts = catalogue(language)
+        message = texts.get(f"page.{error.description}") or texts.get(f"page.http_{error.code}") or error.name
+        return render_template("error.html", message=message), error.code or 500
+    known = error if isinstance(error, KeeperError) else log_failure(keeper, "page", error)
+    status = 400 if isinstance(known, UsageError) else 409 if known is error else 500
+    return render_template("error.html", message=known.describe(language)), status
