@@ -62,6 +62,8 @@ class Memory:
 
     @property
     def personas(self) -> frozenset[str]:
+        if not self.tags:
+            return frozenset()
         names = (
             tag.removeprefix(PERSONA_PREFIX).strip() for tag in self.tags if tag.startswith(PERSONA_PREFIX)
         )

@@ -1,5 +1,6 @@
 """The `dsh-keeper` command. Commands import their jobs late, so that `health` starts fast."""
 
+import gc
 import io
 import os
 import sys
@@ -27,5 +28,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     os.umask(0o077)
+    # A pass makes many long-lived objects and few cycles, so frequent collections only cost time.
+    gc.set_threshold(20_000, 10, 10)
     become_folder_owner()
     cli(prog_name="dsh-keeper")

@@ -21,6 +21,7 @@ SCOPE_COLUMNS = (
 VECTOR_COLUMNS = ("embedding", "embedding_model", "content_hash")
 _STATE_COLUMNS = ("type", "title", "content", "tags", "importance", "archived", "forgotten")
 HISTORY_LENGTH = 20
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
 class MalformedRow(Exception):
@@ -43,7 +44,7 @@ class Change:
 
 
 def compact_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return _ENCODER.encode(value)
 
 
 def parse_tags(text: Any) -> tuple[str, ...]:
@@ -60,9 +61,8 @@ def parse_tags(text: Any) -> tuple[str, ...]:
 
 
 def to_memory(row: Row) -> Memory:
-    if not all(isinstance(row[name], str) for name in ("id", "type", "title", "content")):
-        raise MalformedRow("bad_text")
-    if any(isinstance(value, bytes) for value in row.values()):
+    texts = row["id"], row["type"], row["title"], row["content"]
+    if set(map(type, texts)) != {str} or bytes in map(type, row.values()):
         raise MalformedRow("bad_text")
     if from_iso(row["updated_at"]) is None:
         raise MalformedRow("bad_time")

@@ -4,9 +4,10 @@ import re
 from functools import cache
 from itertools import pairwise
 
-from jobs.triage.gist import BREAK, Gist, locate, names_the_user, reduce, tokens
+from jobs.triage.gist import BREAK, Gist, clauses, locate, names_the_user, reduce, tokens
 from jobs.triage.keywords import Keywords
-from jobs.triage.text import HAN, any_of, bigrams, dice, fold, items, squash, word_file
+from jobs.triage.routing import names_an_undertaking
+from jobs.triage.text import HAN, any_of, bigrams, dice, items, word_file
 
 # Bodies this long, in Chinese characters or half-words, do not repeat by chance under other titles.
 SELF_CONTAINED_LENGTH = 20
@@ -26,6 +27,7 @@ def _marks() -> Keywords:
         "negation": items(words["negation"]),
         "qualifier": items(words["qualifiers"]),
         "subject": subjects,
+        "pointer": items(words["pointers"]),
     }
     return Keywords(lists)
 
@@ -43,8 +45,10 @@ def obstacle(keeper: Gist, member: Gist) -> str | None:
     if "{{" in keeper.memory.content + member.memory.content:
         return "template_braces"  # a merge could raise it into the prompt, where it fails every turn
     if keeper.memory.content != member.memory.content:
-        ours, theirs = tokens(keeper.text), tokens(member.text)
-        if (around := locate(theirs, ours) if member.key in keeper.key else None) is None:
+        if member.key not in keeper.key:
+            return _difference(keeper.text, member.text)
+        ours, theirs = clauses(keeper.text), clauses(member.text)
+        if (around := locate(theirs, ours)) is None:
             return _difference(keeper.text, member.text)
         if reason := _extension_obstacle(member.text, *around) or _small_print(keeper, member, ours, theirs):
             return reason
@@ -67,7 +71,9 @@ def _spelled(words: list[str]) -> str:
 def _extension_obstacle(shared: str, before: list[str], after: list[str]) -> str | None:
     added = _spelled(before + after)
     marks = _marks().find(added)
-    if "negation" in marks:
+    if "negation" in _marks().find(_spelled(before)) or any(
+        _takes_back(clause, shared) for clause in _spelled(after).split(BREAK)
+    ):
         return "differs_negation"
     if "qualifier" in marks or "?" in added:
         return "differs_condition"
@@ -75,6 +81,16 @@ def _extension_obstacle(shared: str, before: list[str], after: list[str]) -> str
     if "subject" in _marks().find(_spelled(before)) or _FIGURE.search(_spelled(before)):
         return "differs_subject"
     return "differs_number" if _FIGURE.search(added) and _FIGURE.search(shared) else None
+
+
+def _takes_back(clause: str, shared: str) -> bool:
+    """Whether a negation may bear on the shared statement. "…, no sugar" denies only something new."""
+    marks = _marks().find(clause)
+    if "negation" not in marks:
+        return False
+    opens_clause = re.match(any_of(marks["negation"]), clause.strip())
+    denied = set(tokens(re.sub(any_of(marks["negation"]), " ", clause))) - {BREAK}
+    return not (opens_clause and denied) or "pointer" in marks or bool(denied & set(tokens(shared)))
 
 
 def _small_print(keeper: Gist, member: Gist, ours: list[str], theirs: list[str]) -> str | None:
@@ -93,20 +109,35 @@ def _lone_negations(words: list[str]) -> int:
 
 def _title_obstacle(keeper: Gist, member: Gist) -> str | None:
     """A title often holds the subject that the body leaves out."""
-    body = fold(keeper.memory.content)
-    ours, theirs = (_labels().sub(" ", fold(gist.memory.title)) for gist in (keeper, member))
-    if _unexplained_marks(ours, body) != _unexplained_marks(theirs, body):
+    body = keeper.body
+    ours, theirs = (_labels().sub(" ", gist.title) for gist in (keeper, member))
+    our_marks, their_marks = _unexplained_marks(ours, body), _unexplained_marks(theirs, body)
+    # Where the body says who it is about, a mark in one title alone only adds detail.
+    detail = (
+        names_the_user(body) and not (our_marks and their_marks) and "negation" not in our_marks | their_marks
+    )
+    if our_marks != their_marks and not detail:
         return "differs_title"
     if not _unexplained(theirs, f"{ours} {body}"):
         return None
-    if _unexplained(ours, f"{theirs} {body}") and _are_parallel(
-        fold(keeper.memory.title), fold(member.memory.title)
-    ):
+    if _unexplained(ours, f"{theirs} {body}") and _are_parallel(keeper.title, member.title):
         return "differs_title"
-    length = len(re.findall(f"[{HAN}]", body)) + 2 * len(re.findall("[a-z]+", body))
-    says_who = names_the_user(keeper.memory.content) or length >= SELF_CONTAINED_LENGTH
-    body_holds_subject = bool(squash(ours)) and not _unexplained(ours, body)
-    return None if says_who or body_holds_subject else "differs_title"
+    return None if _stands_alone(keeper, member) else "differs_title"
+
+
+def _stands_alone(keeper: Gist, member: Gist) -> bool:
+    """Whether the body says what it is about, so that a title is only a label."""
+    length = _length(member.body)
+    if names_the_user(keeper.body) or length >= SELF_CONTAINED_LENGTH or names_an_undertaking(member.body):
+        return True
+    titles = keeper.title, member.title
+    # Two bare words may be two names.
+    may_be_subjects = any(map(names_an_undertaking, titles)) or max(map(_length, titles)) <= 3
+    return length >= SELF_CONTAINED_LENGTH / 2 and not may_be_subjects
+
+
+def _length(folded: str) -> int:
+    return len(re.findall(f"[{HAN}]", folded)) + 2 * len(re.findall("[a-z]+", folded))
 
 
 def _unexplained_marks(title: str, body: str) -> set[str]:

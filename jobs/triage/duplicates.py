@@ -1,13 +1,13 @@
 """Within a group of entries that may merge: which do, and which pairs need a second opinion."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 
 from jobs.model import Memory
 from jobs.triage.compare import obstacle
 from jobs.triage.gist import Gist
-from jobs.triage.index import BUCKET_SIZE, containers, look_alikes, resemblance
+from jobs.triage.index import BUCKET_SIZE, look_alikes, resemblance
 
 # An entry is tried against this many keepers that hold its body, besides any with its own title.
 MAX_KEEPERS_TRIED = 50
@@ -28,9 +28,9 @@ def keeper_rank(gist: Gist) -> tuple[object, ...]:
 
 
 class Duplicates:
-    def __init__(self, gists: Iterable[Gist], is_apart: IsApart) -> None:
+    def __init__(self, gists: Iterable[Gist], containers: Mapping[str, list[str]], is_apart: IsApart) -> None:
         self._gists = sorted((gist for gist in gists if gist.key), key=keeper_rank)
-        self._containers = containers({gist.key for gist in self._gists})
+        self._containers = containers
         self._is_apart = is_apart
         self._refused: list[Pair] = []
 
@@ -39,7 +39,11 @@ class Duplicates:
         keepers: dict[str, list[Gist]] = defaultdict(list)
         titled: dict[tuple[str, str], list[Gist]] = defaultdict(list)
         members: dict[Gist, list[Gist]] = defaultdict(list)
+        repeats = Counter(gist.key for gist in self._gists)
+        involved = {*self._containers, *chain.from_iterable(self._containers.values())}
         for gist in self._gists:
+            if repeats[gist.key] == 1 and gist.key not in involved:
+                continue
             keys = [gist.key, *self._containers.get(gist.key, ())]
             same_title = chain.from_iterable(titled.get((key, gist.title_key), ()) for key in keys)
             any_title = islice(chain.from_iterable(keepers.get(key, ()) for key in keys), MAX_KEEPERS_TRIED)

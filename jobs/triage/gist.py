@@ -22,6 +22,7 @@ class _Reducer:
         for line in words["synonyms"].strip().split("\n"):
             self._standard |= dict.fromkeys(items(line)[1:], items(line)[0])
         self.subject = re.compile(rf"(?:^|(?<=[,.;!:\n。]))\s*(?:{any_of(items(words['subjects']))})")
+        self.joiner = re.compile(any_of(items(words["joiners"])))
         # Two patterns, because one that opens with plain characters is searched many times faster.
         self._chinese = re.compile(any_of(word for word in self._standard if not word.isascii()))
         self._latin = re.compile(
@@ -44,12 +45,17 @@ class _Reducer:
 _reducer = cache(_Reducer)
 
 
-def reduce(text: str) -> str:
-    return _reducer()(fold(text))
+def reduce(folded: str) -> str:
+    return _reducer()(folded)
 
 
-def names_the_user(text: str) -> bool:
-    return bool(_reducer().subject.search(fold(text)))
+def names_the_user(folded: str) -> bool:
+    return bool(_reducer().subject.search(folded))
+
+
+def clauses(reduced: str) -> list[str]:
+    """As `tokens`, but a joining word opens a clause too."""
+    return tokens(_reducer().joiner.sub(r",\g<0>", reduced))
 
 
 def tokens(folded: str) -> list[str]:
@@ -84,10 +90,12 @@ def locate(part: list[str], whole: list[str]) -> tuple[list[str], list[str]] | N
 class Gist:
     """Whenever one entry may merge into another, its `key` is contained in the other's."""
 
-    __slots__ = ("key", "memory", "text", "title_key")
+    __slots__ = ("body", "key", "memory", "text", "title", "title_key")
 
     def __init__(self, memory: Memory) -> None:
         self.memory = memory
-        self.text = reduce(memory.content)
+        self.title = fold(memory.title)
+        self.body = fold(memory.content)
+        self.text = _reducer()(self.body)
         self.key = squash(self.text)
-        self.title_key = squash(fold(memory.title))
+        self.title_key = squash(self.title)

@@ -12,18 +12,20 @@ from rapidfuzz import fuzz, process
 from rapidfuzz.distance import Prefix
 
 from jobs.triage.gist import Gist
-from jobs.triage.text import HAN, bigrams, dice, fold, items, word_file
+from jobs.triage.text import HAN, bigrams, dice, items, word_file
 
 MIN_CONTAINED_CHARS = 8
 ANCHOR_MARGIN = 8
-INDEXED_CHARS = 72
+INDEXED_CHARS = 48
 PROBES = 6
 # Of the entries that share a term, each meets only this many: a crowd is a group, not all its pairs.
 BUCKET_SIZE = 6
 PARTNERS = 2
 NEIGHBOURS = 20
-_TERM = re.compile(rf"(?=([{HAN}]{{2}}))|([^\W_{HAN}]{{1,5}})[^\W_{HAN}]*")
-_WORD = re.compile(rf"([{HAN}])|([^\W_{HAN}]{{1,5}})[^\W_{HAN}]*")
+# Five letters stand in for a word's stem.
+_STEM = rf"(?<![^\W_{HAN}])[^\W_{HAN}]{{1,5}}"
+_TERM = re.compile(rf"(?=([{HAN}]{{2}}|{_STEM}))")
+_WORD = re.compile(rf"[{HAN}]|{_STEM}")
 
 
 def containers(keys: Collection[str]) -> dict[str, list[str]]:
@@ -45,15 +47,15 @@ def containers(keys: Collection[str]) -> dict[str, list[str]]:
 
 def look_alikes(gists: Sequence[Gist]) -> Iterator[tuple[Gist, Gist]]:
     """Pairs that share their rarest terms, in the title or early in the body. Approximate."""
-    terms = [_terms(f"{fold(gist.memory.title)} {gist.text[:INDEXED_CHARS]}") for gist in gists]
+    terms = [_terms(f"{gist.title} {gist.text[:INDEXED_CHARS]}") for gist in gists]
     frequency = Counter(chain.from_iterable(terms))
     buckets: dict[str, list[int]] = defaultdict(list)
     for index, (gist, own) in enumerate(zip(gists, terms, strict=True)):
         probes = sorted((term for term in own if frequency[term] > 1), key=frequency.__getitem__)[:PROBES]
         same_title = buckets["=" + gist.title_key]
         met = Counter(chain.from_iterable(buckets[term][-BUCKET_SIZE:] for term in probes))
-        # One rare term in common is chance, unless there are few to share.
-        needed = 2 if len(own) > 40 else 1
+        # A rare term or two in common is chance, unless there are few to share.
+        needed = min(3, 1 + len(gist.key) // 40)
         partners = [other for other, count in met.most_common(PARTNERS) if count >= needed]
         for other in {*partners, *same_title[-PARTNERS:]}:
             yield gists[other], gist
@@ -93,7 +95,7 @@ def resemblance(first: Gist, second: Gist, min_dice: float) -> float:
     bodies = dice(ours, theirs)
     if titles >= min_dice:
         return bodies + titles / 2 if bodies >= 0.1 + chance else 0
-    whole = dice(ours | _words(fold(first.memory.title)), theirs | _words(fold(second.memory.title)))
+    whole = dice(ours | _words(first.title), theirs | _words(second.title))
     return whole if max(bodies, whole) >= 0.36 + chance else 0
 
 
@@ -104,8 +106,8 @@ def _common() -> frozenset[str]:
 
 def _terms(text: str) -> tuple[str, ...]:
     # In order of appearance, so that ties in rarity break the same way in every process.
-    return tuple(dict.fromkeys(map(sys.intern, map("".join, _TERM.findall(text)))))
+    return tuple(dict.fromkeys(map(sys.intern, _TERM.findall(text))))
 
 
 def _words(text: str) -> set[str]:
-    return set(map("".join, _WORD.findall(text))) - _common()
+    return set(_WORD.findall(text)) - _common()

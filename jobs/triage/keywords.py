@@ -7,9 +7,8 @@ import ahocorasick
 
 from jobs.triage.text import fold
 
-
-def _is_latin(char: str) -> bool:
-    return char.isalnum() and char < "\u2e80"
+# Letters and digits of the scripts that put spaces between words.
+_LATIN = frozenset(filter(str.isalnum, map(chr, range(0x0530))))
 
 
 class Keywords:
@@ -20,26 +19,31 @@ class Keywords:
                 names_by_word[word].add(name)
         self._automaton = ahocorasick.Automaton()
         for word, names in names_by_word.items():
-            self._automaton.add_word(word, (word, names, _is_latin(word[0]), _is_latin(word[-1])))
+            self._automaton.add_word(
+                word, (word, names, len(word) - 1, word[0] in _LATIN, word[-1] in _LATIN)
+            )
         self._automaton.make_automaton()
 
     def find(self, folded: str) -> dict[str, set[str]]:
         """The words found, by list. Latin ones match whole words; one inside a longer match does not count."""
+        if not len(self._automaton):
+            return {}
+        text = f" {folded} "
         matches: list[tuple[int, str, set[str]]] = []
-        for last, (word, names, latin_start, latin_end) in (
-            self._automaton.iter(folded) if len(self._automaton) else ()
-        ):
-            start = last + 1 - len(word)
-            if latin_start and start and _is_latin(folded[start - 1]):
+        reach = 0
+        # Matches come by end position, the longest first.
+        for last, (word, names, span, latin_start, latin_end) in self._automaton.iter(text):
+            start = last - span
+            if (
+                last == reach
+                or (latin_end and text[last + 1] in _LATIN)
+                or (latin_start and text[start - 1] in _LATIN)
+            ):
                 continue
-            if latin_end and _is_latin(folded[last + 1 : last + 2]):
-                continue
-            # Matches come by end position, the longest first.
-            if matches and matches[-1][0] <= start and matches[-1][0] + len(matches[-1][1]) > last:
-                continue
-            while matches and matches[-1][0] >= start:
+            while start <= reach and matches and matches[-1][0] >= start:
                 matches.pop()
             matches.append((start, word, names))
+            reach = last
         found: dict[str, set[str]] = {}
         for _, word, names in matches:
             for name in names:

@@ -9,6 +9,7 @@ from jobs.settings.schema import Settings
 from jobs.triage.compare import obstacle
 from jobs.triage.duplicates import Duplicates, Pair, merge_group
 from jobs.triage.gist import Gist
+from jobs.triage.index import containers
 from jobs.triage.merge import merge
 from jobs.triage.routing import Route, RouteAction, Router
 
@@ -91,6 +92,7 @@ class _Planner:
         self._gists = self._plan.gists
         self._routes: dict[str, tuple[Route, Decider]] = {}
         self._groups: dict[object, Duplicates] = {}
+        self._containers: dict[str, list[str]] | None = None
 
     def plan(self, memories: list[Memory]) -> Plan:
         for done, memory in enumerate(memories):
@@ -133,7 +135,7 @@ class _Planner:
         if memory.type not in ROUTED_TYPES or not self._in_focus(memory):
             return
         by: Decider = "rule"
-        route = self._router.route(memory)
+        route = self._router.route(self._gists[memory.id])
         if memory.id in self._known.kept:
             route, by = Route("keep", "reviewed"), "user"
         elif route.action == "archive" and memory.id in self._keepers:
@@ -159,9 +161,9 @@ class _Planner:
             else ("keep", "move", "archive")
         )
 
-    def _group(self, memory: Memory) -> object:
+    def _group(self, gist: Gist) -> object:
         # An exempt entry must not end up inside one that can be moved or archived.
-        return merge_group(memory), self._router.has_exempt_keyword(memory)
+        return merge_group(gist.memory), self._router.has_exempt_keyword(gist)
 
     def _is_apart(self, first: str, second: str) -> bool:
         return bool(self._known.distinct) and frozenset((first, second)) in self._known.distinct
@@ -171,13 +173,15 @@ class _Planner:
         while True:
             changed: dict[object, list[Gist]] = defaultdict(list)
             for gist in self._gists.values():
-                if (group := self._group(gist.memory)) not in self._groups:
+                if (group := self._group(gist)) not in self._groups:
                     changed[group].append(gist)
             if not changed:
                 return
+            if (holders := self._containers) is None:
+                holders = self._containers = containers({gist.key for gist in self._gists.values()})
             for group, gists in changed.items():
                 self._pulse(0, 0)
-                self._groups[group] = Duplicates(gists, self._is_apart)
+                self._groups[group] = Duplicates(gists, holders, self._is_apart)
                 for keeper, members in self._groups[group].merges():
                     wanted = [gist.memory for gist in members if self._in_focus(keeper.memory, gist.memory)]
                     for start in range(0, len(wanted), MEMBERS_PER_MERGE):
@@ -195,7 +199,7 @@ class _Planner:
         self._keepers.add(keeper_id)
         if self._focus is not None:
             self._focus.add(keeper_id)
-        self._replace(keeper, decisions[0].after or keeper)
+        self._replace(decisions[0].after or keeper)
 
     def _move(self) -> bool:
         moving = [
@@ -206,16 +210,17 @@ class _Planner:
         for memory, route, by in moving:
             moved = replace(memory, type="project")
             self._plan.changes.append(change(memory, moved, "move", by, route.reason))
-            self._replace(memory, moved)
+            self._replace(moved)
         return bool(moving)
 
-    def _replace(self, old: Memory, new: Memory) -> None:
-        if new.content == old.content:
-            self._gists[new.id].memory = new
-        else:
-            self._gists[new.id] = Gist(new)
-        for memory in old, new:
-            self._groups.pop(self._group(memory), None)
+    def _replace(self, new: Memory) -> None:
+        gist = self._gists[new.id]
+        self._groups.pop(self._group(gist), None)
+        if new.content != gist.memory.content:
+            gist = self._gists[new.id] = Gist(new)
+            self._containers = None
+        gist.memory = new
+        self._groups.pop(self._group(gist), None)
         self._route(new)
 
     def _doubtful_pairs(self) -> list[Case]:
@@ -223,7 +228,7 @@ class _Planner:
         for first, second in self._known.open_pairs:
             if first in self._gists and second in self._gists:
                 pair = self._gists[first], self._gists[second]
-                if (group := self._group(pair[0].memory)) == self._group(pair[1].memory):
+                if (group := self._group(pair[0])) == self._group(pair[1]):
                     known[group].append(pair)
         cases = []
         for group, duplicates in self._groups.items():
@@ -241,7 +246,7 @@ class _Planner:
 
     def _is_vital(self, memory: Memory) -> bool:
         """A model's merge may not archive it."""
-        return memory.importance >= IMPORTANT or self._router.has_exempt_keyword(memory)
+        return memory.importance >= IMPORTANT or self._router.has_exempt_keyword(self._gists[memory.id])
 
     def _merge_by_model(self, pairs: list[Case]) -> bool:
         members: dict[str, list[Memory]] = defaultdict(list)

@@ -4,16 +4,16 @@ import re
 from functools import cache
 from typing import Literal, NamedTuple
 
-from jobs.model import Memory
 from jobs.settings.schema import Settings
+from jobs.triage.gist import Gist
 from jobs.triage.keywords import Keywords
-from jobs.triage.text import fold, items, word_file
+from jobs.triage.text import items, word_file
 
 LOW_IMPORTANCE = 2
 _LASTING = ("health", "safety", "identity", "family", "communication", "discipline")
 # Each sign counts once. An entry moves when they add up to ENOUGH_TO_MOVE.
 _PROJECT_WEIGHTS = {
-    "scoped": 5, "undertaking": 3, "component": 1, "choice": 2, "specific": 1, "decision": 1,
+    "scoped": 5, "undertaking": 3, "component": 1, "choice": 2, "specific": 1, "decision": 1, "in_title": 1,
     "person": -1, "taste": -1, "habit": -2,
     "health": -2, "safety": -2, "identity": -2, "family": -1, "communication": -2, "discipline": -2,
 }  # fmt: skip
@@ -39,6 +39,10 @@ def _built_in() -> Keywords:
     )
 
 
+def names_an_undertaking(folded: str) -> bool:
+    return "undertaking" in _built_in().find(folded)
+
+
 class Router:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -46,15 +50,16 @@ class Router:
         self._exempt = Keywords({"exempt": settings.exempt_keywords or ()})
         self._project = Keywords({"project": settings.project_keywords or ()})
 
-    def has_exempt_keyword(self, memory: Memory) -> bool:
+    def has_exempt_keyword(self, gist: Gist) -> bool:
         """One of the user's own."""
-        return bool(self._settings.exempt_keywords and self._exempt.find(_text(memory)))
+        return bool(self._settings.exempt_keywords and self._exempt.find(_text(gist)))
 
-    def route(self, memory: Memory) -> Route:
-        if self.has_exempt_keyword(memory):
+    def route(self, gist: Gist) -> Route:
+        memory = gist.memory
+        if self.has_exempt_keyword(gist):
             return Route("keep", "exempt_keyword")
-        text = _text(memory)
-        signs = set(_built_in().find(text))
+        found = _built_in().find(_text(gist))
+        signs = set(found)
         lasting = next((name for name in _LASTING if name in signs), None)
         if "exempt" in signs and "scoped" not in signs and self._settings.exempt_keywords is None:
             return Route("keep", "global")
@@ -63,7 +68,7 @@ class Router:
             return Route("keep", lasting)
         low = memory.type == "preference" and memory.importance <= LOW_IMPORTANCE
         passing = low and bool(signs & {"moment", "whim"})
-        if self._is_project(memory, text, signs, lasting) and not (passing and "scoped" not in signs):
+        if self._is_project(gist, found, lasting) and not (passing and "scoped" not in signs):
             return Route("move", "project")
         if lasting:
             return Route("keep", lasting)
@@ -75,13 +80,20 @@ class Router:
             return Route("archive", "passing")
         return Route("defer", "maybe_lasting")
 
-    def _is_project(self, memory: Memory, text: str, signs: set[str], lasting: str | None) -> bool:
+    def _is_project(self, gist: Gist, found: dict[str, set[str]], lasting: str | None) -> bool:
+        signs = set(found)
         if self._settings.project_keywords is not None:
-            return bool(self._project.find(text)) and not (lasting and "person" in signs)
-        more = {"decision"} if memory.type == "decision" else set()
-        more |= {"specific"} if _SPECIFIC.search(memory.content) else set()
-        return sum(_PROJECT_WEIGHTS.get(sign, 0) for sign in signs | more) >= ENOUGH_TO_MOVE
+            return bool(self._project.find(_text(gist))) and not (lasting and "person" in signs)
+        if not signs & {"scoped", "undertaking", "choice"} and len(found.get("component", ())) < 2:
+            return False
+        further = {
+            "decision": gist.memory.type == "decision",
+            "specific": _SPECIFIC.search(gist.memory.content),
+            "in_title": _built_in().find(gist.title).keys() & {"scoped", "undertaking", "component"},
+        }
+        signs = signs | {name for name, present in further.items() if present}
+        return sum(_PROJECT_WEIGHTS.get(sign, 0) for sign in signs) >= ENOUGH_TO_MOVE
 
 
-def _text(memory: Memory) -> str:
-    return fold(f"{memory.title}\n{memory.content}")
+def _text(gist: Gist) -> str:
+    return f"{gist.title}\n{gist.body}"
