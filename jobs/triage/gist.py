@@ -11,6 +11,7 @@ BREAK = "|"
 # A figure keeps its sign and inner marks, so that -4, 1.5 and 3/12 differ from 4, 15 and 312.
 _TOKEN = re.compile(rf"[{HAN}]|(?:(?<![a-z0-9])-)?\d+(?:[.,:/-]\d+)*|[^\W\d_{HAN}]+|\n|\S")
 _INSIDE_A_NAME = re.compile(r"\.[a-z0-9]")  # Next.js, .NET
+_LATIN_LETTER = re.compile("[a-z]")
 _BREAKS = frozenset(",.;!:\n。、()—…")
 _MEANINGFUL_PUNCTUATION = frozenset("#%&*@/\\?‰")
 
@@ -36,7 +37,7 @@ class _Reducer:
             folded = folded.replace("can't", "cannot").replace("won't", "will not").replace("n't", " not")
         if not folded.isascii():
             folded = self._chinese.sub(self._replacement, folded)
-        return self._latin.sub(self._replacement, folded) if " " in folded else folded
+        return self._latin.sub(self._replacement, folded) if _LATIN_LETTER.search(folded) else folded
 
     def _replacement(self, match: re.Match[str]) -> str:
         return self._standard.get(match[0], "")

@@ -1,13 +1,12 @@
 """Finding candidate pairs without looking at all pairs."""
 
 import re
-import sys
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain
 
-import ahocorasick
+from ahocorasick_rs import AhoCorasick, Implementation
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import Prefix
 
@@ -16,7 +15,9 @@ from jobs.triage.text import HAN, bigrams, dice, items, word_file
 
 MIN_CONTAINED_CHARS = 8
 ANCHOR_MARGIN = 8
-INDEXED_CHARS = 48
+# Bodies are read from their start: all of a usual one in a small group, and less in a large one.
+GROUP_CHARS, MIN_CHARS, MAX_CHARS = 60_000, 20, 300
+FEW_KEYS = 25
 PROBES = 6
 # Of the entries that share a term, each meets only this many: a crowd is a group, not all its pairs.
 BUCKET_SIZE = 6
@@ -32,31 +33,54 @@ def containers(keys: Collection[str]) -> dict[str, list[str]]:
     """For each key, every other key that contains it. Exact, so no merge is missed."""
     ordered = sorted(filter(None, keys))
     shared = [0, *map(Prefix.similarity, ordered, ordered[1:]), 0]
-    automaton = ahocorasick.Automaton()
-    for index, key in enumerate(ordered):
-        # Just long enough to be this key's alone, even among thousands that open alike.
-        automaton.add_word(key[: max(shared[index : index + 2]) + ANCHOR_MARGIN], key)
-    automaton.make_automaton()
+    # Each anchor is just long enough to be its key's alone, even among thousands that open alike.
+    anchors = [key[: max(shared[index : index + 2]) + ANCHOR_MARGIN] for index, key in enumerate(ordered)]
+    automaton = AhoCorasick(anchors, store_patterns=False, implementation=Implementation.ContiguousNFA)
     found = defaultdict(list)
     for whole in ordered:
-        for part in {part for _, part in automaton.iter(whole)}:
+        for part in {ordered[hit[0]] for hit in automaton.find_matches_as_indexes(whole, overlapping=True)}:
             if len(part) < len(whole) and part in whole:
                 found[part].append(whole)
     return found
 
 
+class Containment:
+    """`containers`, kept up as merges make new keys."""
+
+    def __init__(self) -> None:
+        self._keys: set[str] = set()
+        self._found: dict[str, list[str]] = defaultdict(list)
+
+    def among(self, keys: set[str]) -> dict[str, list[str]]:
+        """The lists may also name keys from earlier calls."""
+        fresh = sorted(filter(None, keys - self._keys))
+        if len(fresh) > FEW_KEYS or not self._keys:
+            self._keys, self._found = set(filter(None, keys)), containers(keys)
+            return self._found
+        for key in fresh:
+            if wholes := sorted(other for other in self._keys if key in other):
+                self._found[key] += wholes
+            for part in [other for other in self._keys if other in key]:
+                self._found[part].append(key)
+            self._keys.add(key)
+        return self._found
+
+
 def look_alikes(gists: Sequence[Gist]) -> Iterator[tuple[Gist, Gist]]:
     """Pairs that share their rarest terms, in the title or early in the body. Approximate."""
-    terms = [_terms(f"{gist.title} {gist.text[:INDEXED_CHARS]}") for gist in gists]
+    chars = min(MAX_CHARS, max(MIN_CHARS, GROUP_CHARS // (len(gists) or 1)))
+    terms = [_terms(f"{gist.title} {gist.text[:chars]}") for gist in gists]
     frequency = Counter(chain.from_iterable(terms))
+    repeated = {term for term, count in frequency.items() if count > 1}
     buckets: dict[str, list[int]] = defaultdict(list)
     for index, (gist, own) in enumerate(zip(gists, terms, strict=True)):
-        probes = sorted((term for term in own if frequency[term] > 1), key=frequency.__getitem__)[:PROBES]
+        probes = sorted(filter(repeated.__contains__, own), key=frequency.__getitem__)[:PROBES]
         same_title = buckets["=" + gist.title_key]
-        met = Counter(chain.from_iterable(buckets[term][-BUCKET_SIZE:] for term in probes))
+        met = [other for term in probes for other in buckets[term][-BUCKET_SIZE:]]
         # A rare term or two in common is chance, unless there are few to share.
         needed = min(3, 1 + len(gist.key) // 40)
-        partners = [other for other, count in met.most_common(PARTNERS) if count >= needed]
+        likeliest = Counter(met).most_common(PARTNERS) if len(met) - len(set(met)) + 1 >= needed else []
+        partners = [other for other, count in likeliest if count >= needed]
         for other in {*partners, *same_title[-PARTNERS:]}:
             yield gists[other], gist
         same_title.append(index)
@@ -106,7 +130,7 @@ def _common() -> frozenset[str]:
 
 def _terms(text: str) -> tuple[str, ...]:
     # In order of appearance, so that ties in rarity break the same way in every process.
-    return tuple(dict.fromkeys(map(sys.intern, _TERM.findall(text))))
+    return tuple(dict.fromkeys(_TERM.findall(text)))
 
 
 def _words(text: str) -> set[str]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-import ahocorasick
+from ahocorasick_rs import AhoCorasick
 
 from jobs.triage.text import fold
 
@@ -17,33 +17,28 @@ class Keywords:
         for name, words in lists.items():
             for word in filter(None, map(fold, words)):
                 names_by_word[word].add(name)
-        self._automaton = ahocorasick.Automaton()
-        for word, names in names_by_word.items():
-            self._automaton.add_word(
-                word, (word, names, len(word) - 1, word[0] in _LATIN, word[-1] in _LATIN)
-            )
-        self._automaton.make_automaton()
+        self._automaton = AhoCorasick(list(names_by_word))
+        self._words = [
+            (word, names, word[0] in _LATIN, word[-1] in _LATIN) for word, names in names_by_word.items()
+        ]
 
     def find(self, folded: str) -> dict[str, set[str]]:
         """The words found, by list. Latin ones match whole words; one inside a longer match does not count."""
-        if not len(self._automaton):
-            return {}
         text = f" {folded} "
         matches: list[tuple[int, str, set[str]]] = []
         reach = 0
-        # Matches come by end position, the longest first.
-        for last, (word, names, span, latin_start, latin_end) in self._automaton.iter(text):
-            start = last - span
-            if (
-                last == reach
-                or (latin_end and text[last + 1] in _LATIN)
-                or (latin_start and text[start - 1] in _LATIN)
-            ):
+        # Matches come in the order of their ends.
+        for index, start, end in self._automaton.find_matches_as_indexes(text, overlapping=True):
+            word, names, latin_start, latin_end = self._words[index]
+            if (latin_end and text[end] in _LATIN) or (latin_start and text[start - 1] in _LATIN):
                 continue
-            while start <= reach and matches and matches[-1][0] >= start:
-                matches.pop()
+            if start < reach:
+                if end == reach and matches[-1][0] <= start:
+                    continue
+                while matches and matches[-1][0] >= start:
+                    matches.pop()
             matches.append((start, word, names))
-            reach = last
+            reach = end
         found: dict[str, set[str]] = {}
         for _, word, names in matches:
             for name in names:

@@ -9,7 +9,7 @@ from jobs.settings.schema import Settings
 from jobs.triage.compare import obstacle
 from jobs.triage.duplicates import Duplicates, Pair, merge_group
 from jobs.triage.gist import Gist
-from jobs.triage.index import containers
+from jobs.triage.index import Containment
 from jobs.triage.merge import merge
 from jobs.triage.routing import Route, RouteAction, Router
 
@@ -92,7 +92,7 @@ class _Planner:
         self._gists = self._plan.gists
         self._routes: dict[str, tuple[Route, Decider]] = {}
         self._groups: dict[object, Duplicates] = {}
-        self._containers: dict[str, list[str]] | None = None
+        self._containment = Containment()
 
     def plan(self, memories: list[Memory]) -> Plan:
         for done, memory in enumerate(memories):
@@ -177,8 +177,7 @@ class _Planner:
                     changed[group].append(gist)
             if not changed:
                 return
-            if (holders := self._containers) is None:
-                holders = self._containers = containers({gist.key for gist in self._gists.values()})
+            holders = self._containment.among({gist.key for gist in self._gists.values()})
             for group, gists in changed.items():
                 self._pulse(0, 0)
                 self._groups[group] = Duplicates(gists, holders, self._is_apart)
@@ -218,7 +217,6 @@ class _Planner:
         self._groups.pop(self._group(gist), None)
         if new.content != gist.memory.content:
             gist = self._gists[new.id] = Gist(new)
-            self._containers = None
         gist.memory = new
         self._groups.pop(self._group(gist), None)
         self._route(new)

@@ -1,0 +1,155 @@
+# Copy this file to config/keeper.yml, and uncomment what you change. Values are the defaults, or examples
+# where a comment says otherwise. Under Compose, set the folders and httpPort in .env instead.
+
+# The volume shared with the plugin.
+#dataDir: ~/.dsh/keeper
+
+# Language of reminders, replies and this page.
+#language: "zh"
+
+## Diary
+
+# The diary folder. No default: without it the diary job is off.
+#diaryDir: ~/Documents/日记
+
+# That folder as DSH sees it. By default, diaryDir.
+#diaryDirOnHost: 'D:\日记'
+
+# The file that holds the last verdict. By default beside the diary folder; in the image, in the volume.
+#stateFile: ~/Documents/.dsh-diary-relation-check/state.json
+
+# The standing question.
+#question: 我们现在是什么关系
+
+# Questions asked first. By default, three about the relationship.
+#questions: ["最近你和{person}之间发生了什么？"]
+
+# What to call the other party.
+#person: "ta"
+
+# The model's role. Empty: work it out from the diary.
+#self: ""
+
+# Ask for plain, personal wording.
+#intimateMode: false
+
+# Give the who-page on every turn.
+#memoryInjection: true
+
+# Time between looks at the diary, in ms.
+#cacheMs: 30000
+
+# Place in the prompt.
+#order: 900
+
+# Remind in this DSH session only.
+#sessionId: ""
+
+# Create a first entry in an empty folder.
+#autoInit: false
+
+# The first entry's file name.
+#initFileName: "{{date}}-日记.md"
+
+# The first entry's text. Empty: the built-in one.
+#diaryTemplate: ""
+
+# How to keep the diary: true, false, or your own text.
+#diaryGuide: true
+
+# Create the who-page, and give the guide on every turn.
+#memorySetup: false
+
+## Memory
+
+# dsh-mneme's folder.
+#memoryDir: ~/.dsh/memory
+
+# Allow automatic changes to the store.
+#enabled: true
+
+# Quiet time before a triage, in ms.
+#debounceMs: 5000
+
+# New entries that trigger a triage.
+#triggerThresholdCount: 3
+
+# New characters that trigger a triage.
+#triggerThresholdChars: 3000
+
+# When the full triage runs (cron).
+#triageCron: "0 3 * * *"
+
+# Archive passing preferences of importance 2 or less.
+#archiveLowImportance: true
+
+# Title similarity that makes a merge candidate.
+#minDice: 0.62
+
+# Words that keep an entry where it is. A list replaces the built-in one.
+#exemptKeywords: [家训, C++]
+
+# Words that mark a project entry. A list replaces the built-in one.
+#projectKeywords: [灯塔, Orchard]
+
+# Ask the model about what rules leave open.
+#llmFallback: true
+
+# Entries in one request.
+#llmBatchSize: 8
+
+# Requests allowed in a day.
+#llmDailyRequests: 100
+
+# Deadline for one request, in ms.
+#llmTimeoutMs: 60000
+
+# The model endpoint. Setting it, even to the default, turns the model on.
+#llmBaseUrl: "https://api.deepseek.com"
+
+# The model's name.
+#llmModel: "deepseek-flash"
+
+# The endpoint's key. Nothing is sent until this or llmBaseUrl is set.
+#llmApiKey: ""
+
+# Days in the archive before a purge.
+#purgeDays: 30
+
+# Purge on schedule.
+#purgeOnSchedule: false
+
+# When the purge runs (cron).
+#purgeCron: "30 3 * * *"
+
+# Purge spares entries above this importance.
+#purgeMaxImportance: 5
+
+# Days that snapshots are kept.
+#snapshotDays: 14
+
+# Days that runs can be seen and undone.
+#historyDays: 180
+
+# Open the store on an unsafe mount.
+#allowUnsafeMount: false
+
+## Runner
+
+# The address that this page listens on.
+#httpHost: "127.0.0.1"
+
+# The port that this page listens on. 0 turns it off.
+#httpPort: 8770
+
+# Other host names for this page.
+#httpAllowedHosts: []
+
+# Put titles in the log.
+#logTitles: false
+
+# Ping address for the nightly triage.
+#triagePingUrl: ""
+
+# Ping address for the nightly purge.
+#purgePingUrl: ""
