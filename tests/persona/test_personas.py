@@ -1,0 +1,196 @@
+import json
+
+import pytest
+
+from jobs.errors import KeeperError, UsageError
+from jobs.persona.rewrite import rewrite_persona
+from jobs.persona.switch import follow_persona, use_persona
+from jobs.persona.tagging import tag_outgoing
+from jobs.purge import purge
+from jobs.triage.job import triage
+from jobs.triage.review import pin
+from jobs.undo import undo
+from tests.support.stores import ALLERGY
+
+
+def trait(world, *personas, title="口头禅", **more):
+    return world.store.add(
+        title=title, content=f"{title}：慢慢来。", tags=[f"persona:{name}" for name in personas], **more
+    )
+
+
+def current(world):
+    return next((row["value"] for row in world.store.sql("SELECT value FROM user_settings")), None)
+
+
+def rewriting(item):
+    return {"title": f"新\n{item['title']}", "content": item["content"] + "\n"}
+
+
+def test_a_switch_hides_others_and_none_brings_back_exactly_those_without_a_ledger(world):
+    lan, ada, both, shared = (
+        trait(world, "阿 澜"),
+        trait(world, "ada", title="Tone"),
+        trait(world, "ada", "阿 澜"),
+        trait(world),
+    )
+    (
+        trait(world, "ada", archived=1),
+        trait(world, "ada", archived=1, forgotten=1),
+        trait(world, "ada", forgotten=1),
+    )
+    world.store.sql(
+        "INSERT INTO entity_attrs VALUES ('1', 'e', 'k', 'v', ?, '', NULL), ('2', 'e', 'k', 'v', ?, '', 'x')",
+        ada,
+        ada,
+    )
+    world.store.write_mirror()
+    pin(world.keeper(), ada)
+    before = world.store.rows(["updated_at"]), world.store.sql("SELECT * FROM entity_attrs")
+
+    assert use_persona(world.keeper(), "阿 澜", dry_run=True).counts == {"hide": 1} and current(world) is None
+    use_persona(world.keeper(), "阿 澜")
+    assert world.store.visible() == {lan, both, shared} and current(world) == "阿 澜"
+    assert (world.store.row(ada)["archived"], world.store.row(ada)["forgotten"]) == (1, 1)
+    assert not world.store.sql("SELECT * FROM entity_attrs WHERE valid_until IS NULL")
+    assert "Tone" not in world.store.mirror_files()["preferences.md"]
+
+    (world.data / "ledger.db").unlink()
+    use_persona(world.keeper(), "none")
+    assert (world.store.rows(["updated_at"]), world.store.sql("SELECT * FROM entity_attrs")) == before
+    assert current(world) is None
+
+
+def test_purge_never_takes_a_hidden_row(world):
+    trait(world, "a")
+    use_persona(world.keeper(), "b")
+    world.clock.advance(days=4000)
+    assert not purge(world.keeper()).decisions
+
+
+def test_undo_switches_back_unless_the_persona_has_moved_on(world):
+    first, second = trait(world, "a"), trait(world, "b")
+    earlier = use_persona(world.keeper(), "a")
+    run = use_persona(world.keeper(), "b")
+    undo(world.keeper(), earlier.id)
+    assert world.store.visible() == {second}
+    undo(world.keeper(), run.id)
+    assert world.store.visible() == {first} and current(world) == "a"
+
+
+def test_the_old_plugins_value_is_honoured_and_late_rows_are_hidden(world):
+    world.store.sql("INSERT INTO user_settings VALUES ('current_persona', 'a')")
+    mine = trait(world, "a")
+    follow_persona(world.keeper())
+    assert not world.lines
+    trait(world, "b")
+    follow_persona(world.keeper())
+    assert world.store.visible() == {mine}
+
+
+def test_a_tag_wiped_by_a_save_comes_back_but_one_that_a_person_removed_does_not(world):
+    wiped, retagged = trait(world, "a"), trait(world, "a")
+    follow_persona(world.keeper())
+    world.store.update(wiped, tags='["new"]', content="口头禅：慢慢来。\n\n---\n[时间] 补充")
+    world.store.update(retagged, tags="[]")
+    follow_persona(world.keeper())
+    world.store.update(retagged, content="后来又改了。")
+    follow_persona(world.keeper())
+    assert (world.store.row(wiped)["tags"], world.store.row(retagged)["tags"]) == (
+        '["new","persona:a"]',
+        "[]",
+    )
+
+
+def test_the_command_lists_personas_and_suggests_a_near_name(world):
+    trait(world, "Ada Lin"), trait(world, "Ada Lin"), trait(world, "阿澜")
+    assert "Did you mean Ada Lin?" in world.cli("persona", "use", "ada", "lyn")
+    assert json.loads(world.cli("persona", "list", "--json")) == {
+        "current": "ada lyn",
+        "counts": {"Ada Lin": 2, "阿澜": 1},
+    }
+
+
+@pytest.mark.parametrize("name", [" ", "a\nb", "{{x}}", "长" * 81])
+def test_a_bad_name_is_refused(world, name):
+    with pytest.raises(UsageError):
+        use_persona(world.keeper(), name)
+
+
+def test_the_model_tags_the_outgoing_personas_rows_after_the_switch(world, model):
+    own = [trait(world, title=f"人设{n}") for n in range(5)]
+    shared = {world.store.add(ALLERGY), trait(world, title="人设私密", sensitivity="high")}
+    keeper = world.keeper(llm_batch_size=2)
+    use_persona(keeper, "a")
+    switch = use_persona(keeper, "b")
+    assert not model.requests
+    shared.add(trait(world, title="人设（切换之后）", days_ago=-0.01))
+
+    model.reply = lambda items: 500
+    tag_outgoing(keeper, "manual")
+    del model.reply
+    model.answer = lambda item: {"owner": "persona" if "人设" in item["title"] else "shared"}
+    tag_outgoing(keeper, "manual")
+    assert world.store.visible() == shared and "persona:a" in world.store.row(own[0])["tags"]
+
+    undo(keeper, switch.id)
+    assert world.store.visible() == {*shared, *own} and world.store.row(own[0])["tags"] == "[]"
+
+
+def test_a_switch_succeeds_when_the_model_is_broken(world, model):
+    trait(world)
+    model.reply = lambda items: 500
+    world.cli("persona", "use", "a")
+    assert "still wait for the model" in world.cli("persona", "use", "b") and current(world) == "b"
+
+
+def test_a_rewrite_that_fails_part_way_finishes_later_without_duplicates(world, model):
+    scope = {"agent_scope": "x", "agent_scope_source": "explicit"}
+    originals = {trait(world, "a", title=f"特点{n}", **scope) for n in range(5)}
+    keeper = world.keeper(llm_batch_size=2)
+    use_persona(keeper, "a")
+    assert rewrite_persona(keeper, "b", dry_run=True).counts["copy"] == 5 and not model.requests
+    model.answer, accept = rewriting, model.reply
+    model.reply = lambda items: accept(items) if len(model.requests) == 1 else 500
+    with pytest.raises(KeeperError, match="Rewrote 2 of 5"):
+        rewrite_persona(keeper, "b", "更活泼")
+    assert current(world) == "a" and world.store.visible() == originals
+
+    del model.reply
+    run = rewrite_persona(keeper, "b", "更活泼")
+    copies = [world.store.row(key) for key in world.store.visible()]
+    assert current(world) == "b" and len(world.store.rows()) == 10 and len(model.requests) == 4
+    assert sorted(copy["title"] for copy in copies) == [f"新 特点{n}" for n in range(5)]
+    assert all(copy.items() >= (scope | {"tags": '["persona:b"]'}).items() for copy in copies)
+
+    undo(keeper, run.id)
+    assert current(world) == "a" and world.store.visible() == originals
+    use_persona(keeper, "none")
+    assert world.store.visible() == originals
+
+
+def test_copies_never_merge_with_originals_nor_multiply_on_the_way_back(world, model):
+    trait(world, "a")
+    model.answer = lambda item: {"title": item["title"], "content": item["content"]}
+    keeper = world.keeper(llm_fallback=False)
+    use_persona(keeper, "a")
+    for name in "b", "a", "b":
+        rewrite_persona(keeper, name)
+    use_persona(keeper, "none")
+    triage(keeper)
+    assert len(world.store.visible()) == len(world.store.rows()) == 2
+
+
+def test_braces_from_the_model_never_reach_the_store(world, model):
+    trait(world, "a")
+    use_persona(world.keeper(), "a")
+    model.answer = lambda item: {"title": "称呼", "content": "叫对方 {{user}}"}
+    with pytest.raises(KeeperError, match="Rewrote 0 of 1"):
+        rewrite_persona(world.keeper(), "b")
+    assert len(world.store.rows()) == 1
+
+
+def test_a_rewrite_needs_a_model_and_a_current_persona(world):
+    assert "No model is configured" in world.cli("persona", "rewrite", "b", code=1)
+    world.set(llm_base_url="http://127.0.0.1:1")
+    assert "no current persona" in world.cli("persona", "rewrite", "b", code=1)

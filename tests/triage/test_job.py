@@ -1,0 +1,170 @@
+import json
+
+import pytest
+
+from jobs.apply import writing
+from jobs.errors import KeeperError
+from jobs.run import start_run
+from jobs.triage.job import triage
+from jobs.triage.plan import Known, plan_triage
+from jobs.triage.review import backlog, pin, settle, unpin
+from tests.support.stores import ALLERGY, LONG, PROJECT, SHORT, TRIVIA, UNCLEAR
+
+LIKES = {"title": "香菜", "content": "用户喜欢香菜。", "type": "project"}
+DISLIKES = LIKES | {"content": "用户不喜欢香菜。"}
+
+
+def test_each_decision_is_a_log_line_and_a_ledger_row_with_no_text_in_the_log(world):
+    keep, archive, move, defer = world.store.add_all([ALLERGY, TRIVIA, PROJECT, UNCLEAR])
+    keeper = world.keeper()
+    triage(keeper)
+    actions = {keep: "keep", archive: "archive", move: "move", defer: "defer"}
+    assert {line["memory"]: line["action"] for line in world.logged("decision", dry_run=False)} == actions
+    assert json.dumps(world.lines, ensure_ascii=False).isascii()
+    with keeper.ledger() as ledger:
+        records = {record.memory: record for record in ledger.decisions.search(limit=10)}
+    assert {key: record.action for key, record in records.items()} == actions
+    assert (records[move].before["type"], world.store.row(move)["type"]) == ("decision", "project")
+    assert world.store.row(archive)["archived_at"] == world.store.row(archive)["updated_at"]
+
+
+def test_an_unchanged_entry_is_logged_once(world):
+    key, *_ = world.store.add_all([ALLERGY, UNCLEAR, LIKES, DISLIKES, SHORT, LONG, PROJECT])
+    assert triage(world.keeper()).decisions
+    assert not triage(world.keeper()).decisions
+    world.store.update(key, content="用户对芒果和虾过敏。")
+    assert [decision.memory for decision in triage(world.keeper(log_titles=True)).decisions] == [key]
+    assert world.logged("decision")[-1]["title"] == ALLERGY["title"]
+
+
+def test_a_dry_run_changes_nothing_and_foretells_the_real_run(world):
+    world.store.add_all([ALLERGY, TRIVIA, PROJECT, SHORT, LONG])
+    world.store.write_mirror()
+    world.store.edit_mirror("preferences.md", TRIVIA["content"], "用户对荞麦过敏。")
+    before = world.store.rows(), world.store.mirror_files()
+    preview = triage(world.keeper(), dry_run=True)
+    assert (world.store.rows(), world.store.mirror_files()) == before
+    assert not list((world.data / "snapshots").iterdir())
+    assert "archive" not in preview.counts and preview.counts == triage(world.keeper()).counts
+
+
+def test_a_merge_keeps_tags_importance_and_history_and_clears_vectors(world):
+    vectors = {"embedding": "[1]", "embedding_model": "m", "content_hash": "h"}
+    keeper = world.store.add(title="喝茶习惯", content="用户喜欢喝茶，常去茶馆。", tags=["b"], **vectors)
+    member = world.store.add(title="喝茶", content="用户偏好喝茶。", tags=["a"], importance=5, **vectors)
+    triage(world.keeper())
+    row = world.store.row(keeper)
+    assert (row["content"], row["tags"], row["importance"]) == (
+        "用户喜欢喝茶，常去茶馆。\n用户偏好喝茶。",
+        '["b","a"]',
+        5,
+    )
+    assert [row[name] for name in vectors] == [None] * 3
+    assert json.loads(row["content_history"])[0]["content"] == "用户喜欢喝茶，常去茶馆。"
+    assert world.logged("decision", memory=member, action="merge", into=keeper)
+    assert world.store.row(member)["embedding"] == "[1]"
+
+
+@pytest.mark.parametrize(
+    "difference",
+    [
+        {"tags": ["persona:a"]}, {"agent_scope": "a"}, {"workspace_scope": "w"}, {"sensitivity": "high"},
+        {"type": "decision"}, {"source": "imported"}, {"_full_content": "全文"}, {"forgotten": 1},
+    ],
+)  # fmt: skip
+def test_twins_never_merge_across_a_boundary(world, difference):
+    world.store.add_all([ALLERGY, ALLERGY | difference])
+    assert "merge" not in triage(world.keeper()).counts
+
+
+@pytest.mark.parametrize("kind", ["summary", "document", "history", "constraint"])
+def test_other_types_are_left_alone(world, kind):
+    world.store.add_all([TRIVIA | {"type": kind}] * 2)
+    assert not triage(world.keeper()).decisions
+
+
+def test_an_oversized_entry_is_skipped_with_a_reason(world):
+    world.store.add(TRIVIA, content="今天想吃面。" * 4000)
+    assert [(d.action, d.reason) for d in triage(world.keeper()).decisions] == [("keep", "too_large")]
+
+
+def test_a_merge_is_dropped_whole_if_one_row_changes_before_the_write(world):
+    short, long = world.store.add_all([SHORT, LONG])
+    with start_run(world.keeper(), "triage") as run, writing(run) as applier:
+        plan = plan_triage(applier.store.visible().memories, run.keeper.settings, Known())
+        world.store.update(short, content="刚刚改过。")
+        before = world.store.rows()
+        assert applier.apply(plan.changes) == []
+    assert world.store.rows() == before and run.skipped.keys() == {short, long}
+
+
+def test_an_incremental_run_judges_new_entries_against_old_ones(world):
+    old = world.store.add_all([LONG, LIKES, UNCLEAR])
+    triage(world.keeper())
+    new = world.store.add_all([SHORT | {"content": "用戶希望回答先給出例子"}, DISLIKES, TRIVIA])
+    triage(world.keeper(), "activity")
+    assert world.logged("decision", memory=new[0], into=old[0]) and world.logged(
+        "decision", memory=old[1], other=new[1]
+    )
+    assert world.store.visible() == {*old, new[1]}
+    assert backlog(world.keeper()).total == 2
+    assert not triage(world.keeper()).decisions
+
+
+def test_what_a_person_puts_back_in_mneme_is_not_triaged_away_again(world):
+    archived, moved = world.store.add_all([TRIVIA, PROJECT])
+    triage(world.keeper())
+    world.store.update(archived, archived=0)
+    world.store.update(moved, type="decision")
+    assert triage(world.keeper()).counts == {"keep": 2}
+
+
+def test_a_pin_exempts_an_entry_until_it_is_taken_off(world):
+    trivia, short, _ = world.store.add_all([TRIVIA, SHORT, LONG])
+    pin(world.keeper(), trivia[:8])
+    pin(world.keeper(), short)
+    assert triage(world.keeper()).counts.keys() == {"keep"}
+    unpin(world.keeper(), trivia)
+    assert triage(world.keeper()).counts == {"archive": 1}
+
+
+def test_review_answers_are_remembered(world):
+    likes, dislikes, unclear = world.store.add_all([LIKES, DISLIKES, UNCLEAR])
+    keeper = world.keeper()
+    triage(keeper)
+    assert [case.reason for case in backlog(keeper).cases] == ["differs_negation", "unclear"]
+    settle(keeper, "distinct", dislikes, likes)
+    settle(keeper, "keep", unclear)
+    assert backlog(keeper).total == 0
+    triage(keeper)
+    assert backlog(keeper).total == 0 and len(world.store.visible()) == 3
+
+
+def test_a_reviewed_merge_keeps_both_sentences_and_refuses_stale_or_foreign_entries(world):
+    likes, dislikes, foreign = world.store.add_all([LIKES, DISLIKES, LIKES | {"agent_scope": "x"}])
+    keeper = world.keeper()
+    with pytest.raises(KeeperError, match="Only two whole entries"):
+        settle(keeper, "merge", foreign, likes)
+    with pytest.raises(KeeperError, match="changed since"):
+        settle(keeper, "merge", likes, dislikes, shown="what was on the screen")
+    settle(keeper, "merge", likes, dislikes)
+    assert world.store.row(dislikes)["content"] == "用户不喜欢香菜。\n用户喜欢香菜。"
+
+
+@pytest.mark.parametrize(("trivia", "others", "held"), [(51, 0, True), (50, 0, False), (51, 153, False)])
+def test_a_sweeping_scheduled_run_is_held_for_a_person(world, trivia, others, held):
+    world.store.add_all([TRIVIA] * trivia + [ALLERGY | {"type": "history"}] * others + [PROJECT] * held)
+    before = world.store.rows()
+    run = triage(world.keeper(), "schedule")
+    assert (
+        (run.result == "held")
+        == (world.store.rows() == before)
+        == bool(world.logged("triage.held", level="error"))
+        == held
+    )
+    if held:
+        assert backlog(world.keeper()).total == trivia + 1
+        triage(world.keeper(), "activity")
+        assert world.store.rows() == before
+        assert triage(world.keeper()).counts == {"archive": trivia, "move": 1}
+        assert backlog(world.keeper()).total == 0

@@ -1,0 +1,169 @@
+import json
+import shlex
+import subprocess
+
+import pytest
+
+from jobs.model import Memory
+from jobs.settings.schema import Settings
+from jobs.triage.compare import obstacle
+from jobs.triage.gist import Gist
+from jobs.triage.merge import combined_text
+from jobs.triage.routing import Router
+from tests.support.world import COMMAND, ROOT, needs_shared
+
+
+def route(content, importance=1, kind="preference", **settings):
+    return (
+        Router(Settings(**settings)).route(Gist(Memory("m", kind, "", content, importance=importance))).action
+    )
+
+
+def difference(keeper, member):
+    gists = [
+        Gist(Memory("m", "preference", *(text.split("|") if "|" in text else ("t", text))))
+        for text in (keeper, member)
+    ]
+    return obstacle(*gists)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "用户今天说起对花生过敏。",
+        "使用者今天說自己有氣喘。",
+        "The user mentioned today that they take insulin.",
+        "用户的女儿今天满三岁。",
+        "请叫我阿青。",
+        "Across all projects, write tests first.",
+    ],
+)
+def test_lasting_facts_stay_whatever_their_importance(content):
+    assert route(content) == "keep"
+
+
+@pytest.mark.parametrize(
+    "content", ["用户今晚想喝汽水。", "使用者剛才覺得那段影片很好笑。", "Fancies soup today."]
+)
+def test_passing_preferences_are_archived_only_at_low_importance(content):
+    assert route(content, 2) == "archive"
+    assert (
+        route(content, 3)
+        == route(content, kind="decision")
+        == route(content, archive_low_importance=False)
+        == "defer"
+    )
+
+
+@pytest.mark.parametrize(
+    "content", ["用户喜欢深蓝色。", "用户今天说他不吃羊肉。", "Said today that she is afraid of dogs."]
+)
+def test_a_low_preference_that_may_last_is_deferred(content):
+    assert route(content) == "defer"
+
+
+@pytest.mark.parametrize(
+    "content", ["这个项目用两个空格缩进。", "訂位網站改用新的金流。", "The Fern app will use SQLite."]
+)
+def test_entries_about_one_project_move(content):
+    assert route(content, 3) == "move"
+
+
+def test_a_standing_rule_about_deploys_is_not_one_projects():
+    assert route("Do not deploy on Fridays.", 4, "decision") != "move"
+
+
+@pytest.mark.parametrize(
+    ("keyword", "content", "matches"),
+    [
+        ("C++", "今天想写c++。", True),
+        ("C++", "今天想写 C。", False),
+        (".NET", "Fancies ASP.NET today.", True),
+        (".NET", "Fancies a magnet today.", False),
+        ("go", "Fancies mango today.", False),
+        ("go", "今天想用Go写点东西", True),
+        ("餛飩", "今天想吃馄饨", True),
+        ("a|b", "Fancies a bun today.", False),
+    ],
+)
+def test_keywords_are_literal_and_latin_ones_match_whole_words(keyword, content, matches):
+    assert route(content, exempt_keywords=[keyword]) == ("keep" if matches else "archive")
+
+
+def test_a_users_lists_replace_the_built_in_ones_and_exempt_beats_project():
+    assert route("这个项目用两个空格缩进。", 3, project_keywords=[]) == "defer"
+    assert route("灯塔用两个空格缩进。", 3, project_keywords=["灯塔"]) == "move"
+    assert route("灯塔用两个空格缩进。", 3, project_keywords=["灯塔"], exempt_keywords=["缩进"]) == "keep"
+    assert route("用户今天说起对花生过敏。", exempt_keywords=[]) == "keep"
+
+
+@pytest.mark.parametrize(
+    ("keeper", "member"),
+    [
+        ("用户喜欢香菜。", "用戶喜歡香菜"),
+        ("Use ＲＵＦＦ, always!", "use ruff always"),
+        ("Doesn't want jokes.", "Does not want jokes."),
+        ("用户周末骑车。常去河边。", "用户周末骑车"),
+        ("用户喝红茶，不加奶。", "用户喝红茶。"),
+        ("饮品|用户喜欢喝红茶。", "下午茶时间|用户喜欢喝红茶。"),
+        ("记录 1|每晚睡前读半小时书。", "记录 2|每晚睡前读半小时书。"),
+    ],
+)
+def test_entries_that_say_the_same_may_merge(keeper, member):
+    assert difference(keeper, member) is None
+
+
+@pytest.mark.parametrize(
+    ("keeper", "member", "reason"),
+    [
+        ("用户不喜欢香菜。", "用户喜欢香菜。", "differs_negation"),
+        ("The user does not like coriander.", "The user likes coriander.", "differs_negation"),
+        ("不，要放辣椒", "不要放辣椒", "differs_negation"),
+        ("用户喜欢香菜，不喜欢了。", "用户喜欢香菜。", "differs_negation"),
+        ("周五发布，老板不同意。", "周五发布。", "differs_negation"),
+        ("每次吃 1.5 片", "每次吃 15 片", "differs_number"),
+        ("Store at -4 degrees", "Store at 4 degrees", "differs_number"),
+        ("闹钟定在 7 点，8 点也行。", "闹钟定在 7 点", "differs_number"),
+        ("用户的妹妹对花生过敏", "用户对花生过敏", "differs_subject"),
+        ("甲向乙借了钱", "乙向甲借了钱", "differs_wording"),
+        ("Writes C++ daily", "Writes C daily", "differs_wording"),
+        ("用户喜欢咖啡色", "用户喜欢咖啡", "differs_wording"),
+        ("Logs go to /var/Data", "Logs go to /var/data", "differs_wording"),
+        ("用户每天跑步，但那是去年的事。", "用户每天跑步。", "differs_condition"),
+        ("女儿|对花生过敏。", "儿子|对花生过敏。", "differs_title"),
+        ("订单服务|数据库使用 MySQL。", "评论服务|数据库使用 MySQL。", "differs_title"),
+        ("Heron|Hosted on a small rented box.", "Osprey|Hosted on a small rented box.", "differs_title"),
+        ("称呼用 {{name}}", "称呼用 {{name}}", "template_braces"),
+    ],
+)
+def test_a_difference_in_meaning_blocks_a_merge(keeper, member, reason):
+    assert difference(keeper, member) == reason
+
+
+@pytest.mark.parametrize(
+    ("kept", "added", "combined"),
+    [
+        ("甲很好。乙也好。", "乙也好!", "甲很好。乙也好。"),
+        ("不喜欢香菜。", "喜欢香菜。", "不喜欢香菜。\n喜欢香菜。"),
+        ("One. Two.", "Two. Use v1.5 now.", "One. Two.\nUse v1.5 now."),
+        ("a {\n}", "b {\r\n}\n", "a {\n}\nb {\n}"),
+    ],
+)
+def test_merged_text_gains_each_distinct_sentence(kept, added, combined):
+    assert combined_text(kept, added) == combined
+
+
+def test_the_shared_cases_meet_the_quality_goals():
+    command = [
+        needs_shared("tools/score-triage"),
+        needs_shared("data/triage-cases.jsonl"),
+        "--command",
+        shlex.join(COMMAND),
+    ]
+    score = json.loads(subprocess.run(command, capture_output=True, check=True, cwd=ROOT).stdout)
+    assert (
+        score["routing_accuracy"] >= 0.8
+        and score["merge_recall"] >= 0.5
+        and score["merged_or_deferred"] >= 0.8
+    )
+    assert score["wrongly_archived"] <= 3 and score["wrongly_moved"] <= 3 and score["false_merges"] <= 1
