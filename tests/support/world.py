@@ -123,7 +123,7 @@ class World:
         self.set(data_dir=self.data, memory_dir=root / "记忆 库", http_port=0, debounce_ms=200, cache_ms=100)
         self.store = MnemeStore(root / "记忆 库")
 
-    def set(self, **settings):
+    def set(self, /, **settings):
         for name, value in settings.items():
             self._monkeypatch.setenv("TZ" if name == "tz" else f"KEEPER_{name.upper()}", str(value))
 
@@ -139,7 +139,7 @@ class World:
             moment = (datetime.fromisoformat(at) if at else self.clock()).timestamp()
             os.utime(self.diary / name, (moment, moment))
 
-    def keeper(self, **settings):
+    def keeper(self, /, **settings):
         self.set(**settings)
         log = Log(lambda text: self.lines.extend(map(json.loads, text.split("\n"))), clock=self.clock)
         return Keeper(load(), log, self.clock)

@@ -1,0 +1,105 @@
+import json
+import os
+import pty
+import subprocess
+
+import pytest
+
+from jobs.ledger.schema import FORMAT
+from tests.support.stores import LONG, SHORT, TRIVIA, UNCLEAR, MnemeStore
+from tests.support.world import COMMAND, check_documented
+
+
+def on_a_terminal(*arguments, typed=""):
+    ours, theirs = pty.openpty()
+    process = subprocess.Popen([*COMMAND, *arguments], stdin=theirs, stdout=theirs, stderr=theirs)
+    os.close(theirs)
+    os.write(ours, typed.encode())
+    output = b""
+    with os.fdopen(ours, "rb", buffering=0) as terminal, pytest.raises(OSError):  # how Linux ends a terminal
+        while True:
+            output += terminal.read(4096)
+    assert process.wait() == 0
+    return output.decode()
+
+
+def test_triage_history_undo_and_restore_work_from_the_command_line(world):
+    trivia, short, long = world.store.add_all([TRIVIA | {"title": "想吃\x1b[2J面"}, SHORT, LONG])
+    preview = world.cli("triage", "--dry-run")
+    assert "preview only" in preview and "\x1b" not in preview and len(world.store.visible()) == 3
+    check_documented(lines := [json.loads(line) for line in world.cli("triage", "--json").splitlines()])
+    assert [lines[0]["event"], lines[-1]["event"]] == ["job.started", "job.finished"]
+    assert lines[0]["run"] in world.cli("history") and "\x1b" not in world.cli("history")
+    (record,) = json.loads(world.cli("history", short, "--json"))
+    assert (record["action"], record["into"], record["before"]["content"]) == (
+        "merge",
+        long,
+        SHORT["content"],
+    )
+    world.cli("restore", trivia)
+    assert "has changed since" in world.cli("undo", lines[0]["run"])
+    assert len(world.store.visible()) == 3
+
+
+def test_review_lists_without_a_terminal_and_asks_on_one(world):
+    first, second, third = world.store.add_all([UNCLEAR | {"agent_scope": scope} for scope in "abc"])
+    assert "plan 0/3" in on_a_terminal("triage")
+    assert world.cli("review").count(UNCLEAR["content"]) == 3
+    world.cli("review", "--move", first)
+    on_a_terminal("review", typed="archive\nskip\n")
+    assert world.store.visible() == {first, third} and world.store.row(second)["archived"]
+    assert [case["entries"][0]["id"] for case in json.loads(world.cli("review", "--json"))] == [third]
+
+
+def test_failures_exit_1_and_bad_settings_2_with_json_if_asked(world):
+    world.store.path.unlink()
+    assert "There is no memory.db" in world.cli("triage", code=1)
+    assert '"reason": "store_missing"' in world.cli("persona", "list", "--json", code=1)
+    assert "There is no memory.db" in world.cli("status")
+    assert "No diary folder" in world.cli("diary", "check", code=2)
+    world.set(purge_days=0)
+    assert "purgeDays" in world.cli("purge", code=2)
+
+
+def test_a_newer_ledger_is_refused_and_left_as_it_is(world):
+    world.cli("triage")
+    ledger = MnemeStore(world.data, schema=None)
+    ledger.path = world.data / "ledger.db"
+    assert ledger.sql("PRAGMA user_version") == [{"user_version": FORMAT}]
+    ledger.sql(f"PRAGMA user_version = {FORMAT + 1}")
+    before = ledger.path.read_bytes()
+    assert "Upgrade dsh-keeper" in world.cli("triage", code=1) and "Upgrade dsh-keeper" in world.cli(
+        "serve", code=1
+    )
+    assert ledger.path.read_bytes() == before
+
+
+def test_doctor_finds_problems_and_gives_their_fixes(world, model):
+    braces = world.store.add(title="模板", content="你好 {{name}}")
+    world.store.write_mirror("C")
+    world.write_diary("2026-1-1.md")
+    model.reply = lambda items: 401
+    assert "--model" in world.cli("doctor", code=1) and not model.requests
+    report = world.cli("doctor", "--model", code=1)
+    for expected in (
+        braces,
+        "Remove the braces",
+        "family C (en)",
+        "diary rename",
+        "dsh-keeper plugin",
+        "check llmApiKey",
+    ):
+        assert expected in report
+    assert model.batches == [[]]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+def test_root_keeps_mirror_files_with_their_owner_and_doctor_notices_mixed_owners(world):
+    world.store.add_all([TRIVIA, UNCLEAR])
+    world.store.write_mirror()
+    for path in world.store.folder, *world.store.folder.iterdir():
+        os.chown(path, 1234, 1234)
+    world.cli("triage")
+    assert TRIVIA["title"] not in world.store.mirror_files()["preferences.md"]
+    assert {path.stat().st_uid for path in world.store.folder.iterdir()} == {1234}
+    assert "Owners differ" in world.cli("doctor", code=1)
