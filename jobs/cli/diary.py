@@ -1,4 +1,6 @@
-"""`diary check`, `init`, `rename` and `verdict`."""
+"""`diary check`, `init`, `rename`, `verdict` and `import`."""
+
+from typing import BinaryIO
 
 import click
 
@@ -66,8 +68,22 @@ def verdict_command(console: Console, verdict: str, reason: str, label: str | No
     console.show(view.state.values, [say("en", "diary.recorded")])
 
 
+@command("import")
+@click.argument("file", type=click.File("rb"))
+@click.option("--replace", is_flag=True, help="Set the present state.json aside first.")
+def import_command(console: Console, file: BinaryIO, replace: bool) -> None:
+    """Take over the old diary plugin's state.json. `-` reads standard input."""
+    from jobs.diary.state import MAX_STATE_BYTES
+    from jobs.diary.watch import DiaryWatch
+
+    view = DiaryWatch(console.keeper).import_state(file.read(MAX_STATE_BYTES + 1), replace)
+    console.show(view.state.values, [say("en", "diary.imported")])
+
+
 COMMANDS = [
     click.Group(
-        "diary", [check_command, init_command, rename_command, verdict_command], help="Work with the diary."
+        "diary",
+        [check_command, init_command, rename_command, verdict_command, import_command],
+        help="Work with the diary.",
     )
 ]

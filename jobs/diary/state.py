@@ -1,6 +1,7 @@
 """state.json: the last verdict, in the format of dsh-diary-relation-check."""
 
 import json
+import os
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -69,25 +70,32 @@ def state_path(settings: Settings) -> Path:
 
 def read_state(path: Path) -> State:
     try:
-        return _parse(path)
+        return _read(path)
     except DamagedState:
         time.sleep(REREAD_SECONDS)  # a model may be half-way through writing it
-        return _parse(path)
+        return _read(path)
 
 
-def _parse(path: Path) -> State:
+def _read(path: Path) -> State:
     try:
-        stat = path.stat()
-        if stat.st_size > MAX_STATE_BYTES:
-            raise KeeperError("config_too_large", path=path, limit=MAX_STATE_BYTES)
-        values = json.loads(path.read_bytes())
+        with path.open("rb") as file:
+            return State(
+                parse_state(file.read(MAX_STATE_BYTES + 1)), os.fstat(file.fileno()).st_mtime_ns // 1_000_000
+            )
     except FileNotFoundError:
         return State()
+
+
+def parse_state(data: bytes) -> dict[str, Any]:
+    if len(data) > MAX_STATE_BYTES:
+        raise KeeperError("config_too_large", path="state.json", limit=MAX_STATE_BYTES)
+    try:
+        values = json.loads(data)
     except (ValueError, RecursionError) as error:
         raise DamagedState from error
     if not isinstance(values, dict):
         raise DamagedState
-    return State(values, stat.st_mtime_ns // 1_000_000)
+    return values
 
 
 def judged(state: State, verdict: object, reason: object, label: object, now_ms: int) -> dict[str, Any]:

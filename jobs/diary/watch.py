@@ -11,7 +11,7 @@ from jobs.clock import from_ms, to_iso, to_ms
 from jobs.diary.changes import Changes
 from jobs.diary.layers import Diary, Scan, scan_folder
 from jobs.diary.setup import add_first_files, diary_folder
-from jobs.diary.state import VERDICTS, DamagedState, State, judged, read_state, state_path
+from jobs.diary.state import VERDICTS, DamagedState, State, judged, parse_state, read_state, state_path
 from jobs.diary.texts import host_path, memory_text, reminder_text, render
 from jobs.errors import KeeperError
 from jobs.files import PRIVATE_FOLDER, replace_json, replace_text, signature
@@ -62,13 +62,30 @@ class DiaryWatch:
                 values = judged(state, verdict, reason, label, now_ms)
                 changes.answer(changes.revision if shown is None else shown, now_ms)
                 path = state_path(keeper.settings)
-                path.parent.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
-                replace_json(path, values | {"lastCheckMs": changes.checked_ms})
+                _write_state(path, values | {"lastCheckMs": changes.checked_ms})
                 state = read_state(path)
                 changes.state_mark = _mark(state)
                 changes.save(keeper.volume.diary_changes)
                 self._keep_verdict(state, request or str(uuid.uuid4()), "tool" if request else "command")
             return self._publish(scan, diary, changes, state, state_file)
+
+    def import_state(self, data: bytes, replace: bool = False) -> DiaryView:
+        """Take over dsh-diary-relation-check's state.json, as if it had been here from the start."""
+        keeper = self._keeper
+        try:
+            values = parse_state(data)
+        except DamagedState:
+            raise KeeperError("state_unreadable") from None
+        with keeper.volume.turn("diary"):
+            diary_folder(keeper.settings)
+            path = state_path(keeper.settings)
+            if path.exists():
+                if not replace:
+                    raise KeeperError("state_exists", path=path)
+                path.rename(path.with_name(f"{path.name}.replaced-{new_run_id(keeper)}"))
+            _write_state(path, values)
+            keeper.volume.diary_changes.unlink(missing_ok=True)
+            return self._publish(*self._look())
 
     def _circumstances(self) -> object:
         """All, besides the folder, that the texts depend on."""
@@ -179,6 +196,11 @@ class DiaryWatch:
             (scan, self._circumstances(), view) if state_file == signature(state_path(settings)) else None
         )
         return view
+
+
+def _write_state(path: Path, values: dict[str, Any]) -> None:
+    path.parent.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
+    replace_json(path, values)
 
 
 def printable(value: object) -> str:

@@ -51,6 +51,20 @@ def test_init_refuses_a_root_a_strangers_folder_and_a_missing_parent(world):
     assert list(contents(world.diary)) == ["README.md"] and not (world.root / "empty").exists()
 
 
+def test_an_imported_state_never_overwrites_a_verdict(world):
+    world.write_diary("2026-11-03-日记.md", at="2020-01-01T00:00Z")
+    world.cli("diary", "verdict", "unsure", "现有的")
+    (old := world.root / "old.json").write_text("{", "utf-8")
+    assert "not a state.json" in world.cli("diary", "import", old, code=1)
+    old.write_text(
+        '{"lastCheckMs": 1700000000000, "verdict": "yes", "reason": "旧的", "more": 1}', "utf-8-sig"
+    )
+    assert "--replace" in world.cli("diary", "import", old, code=1)
+    world.cli("diary", "import", old, "--replace")
+    assert json.loads(world.state.read_bytes()) == json.loads(old.read_bytes())
+    assert "现有的" in "".join(contents(world.state.parent).values())
+
+
 def test_rename_previews_then_backs_up_and_changes_names_only(world):
     renames = {
         "2026-11-3.md": "2026-11-03-日记.md", "20261104.md": "2026-11-04-日记.md", "2026年11月5日.md": "2026-11-05-日记.md",

@@ -1,0 +1,166 @@
+"""The real image, started by Compose from a copy of the checkout."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import uuid
+
+import httpx
+import pytest
+
+from tests.support.stores import ALLERGY, LONG, PROJECT, SHORT, TRIVIA
+from tests.support.world import ROOT, check_documented, free_port, matching, wait_for
+
+pytestmark = pytest.mark.container
+DAY = "2026-11-03-日记.md"
+OWNER = 1234 if os.geteuid() == 0 else os.geteuid()
+
+
+class Compose:
+    def __init__(self, checkout, home):
+        self.checkout, self.home, self.port = checkout, home, free_port()
+
+    def __call__(self, *arguments, check=True):
+        return self.shell(subprocess.list2cmdline(["docker", "compose", *arguments]), check)
+
+    def shell(self, line, check=True):
+        env = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith("KEEPER_") and name != "TZ"
+        }
+        env |= {
+            "PWD": str(self.checkout),
+            "KEEPER_HTTP_PORT": str(self.port),
+            "COMPOSE_PROJECT_NAME": self.checkout.name,
+        }
+        env |= {
+            "DOCKER_CONFIG": os.environ.get("DOCKER_CONFIG", os.path.expanduser("~/.docker")),
+            "HOME": str(self.home),
+        }  # noqa: PTH111
+        done = subprocess.run(
+            ["bash", "-c", line], cwd=self.checkout, env=env, capture_output=True, text=True
+        )
+        assert not (check and done.returncode), done.stdout + done.stderr
+        return done.stdout if check else done
+
+    def configure(self, text):
+        (self.checkout / ".env").write_bytes(
+            f"{text}\nKEEPER_HTTP_PORT={self.port}\n".replace("\n", "\r\n").encode("utf-8-sig")
+        )
+
+    def lines(self, event=None, **fields):
+        lines = [json.loads(line) for line in self("logs", "--no-log-prefix").splitlines() if line.strip()]
+        check_documented(lines)
+        return matching(lines, event, fields)
+
+
+@pytest.fixture(scope="module")
+def checkout(tmp_path_factory):
+    if not shutil.which("docker") or subprocess.run(["docker", "info"], capture_output=True).returncode:
+        pytest.skip("there is no container engine")
+    folder = tmp_path_factory.mktemp("compose") / f"keeper-test-{uuid.uuid4().hex[:8]}"
+    shutil.copytree(
+        ROOT, folder, ignore=shutil.ignore_patterns(".venv", ".git", ".env", "keeper.yml", ".*_cache")
+    )
+    subprocess.run(["docker", "compose", "build"], cwd=folder, check=True)
+    yield folder
+    subprocess.run(["docker", "rmi", "--force", f"{folder.name}-keeper"], capture_output=True)
+
+
+@pytest.fixture
+def compose(world, checkout):
+    (checkout / ".env").unlink(missing_ok=True)
+    made = Compose(checkout, world.root)
+    yield made
+    made("down")
+
+
+def give_away(*folders):
+    for folder in folders:
+        for path in folder, *folder.rglob("*"):
+            os.chown(path, OWNER, -1)
+
+
+def test_with_no_env_it_runs_the_sample_and_touches_nothing(world, compose):
+    compose.port = 8770
+    compose("up", "-d")
+    wait_for(lambda: compose.lines("decision", action="merge"))
+    assert compose.lines("runner.sample") and not (world.root / ".dsh").exists()
+    assert compose("exec", "-T", "keeper", "dsh-keeper", "health") == "healthy\n"
+
+
+def test_it_triages_and_reminds_on_real_folders_as_their_owner(world, compose):
+    world.write_diary("我是谁.md", at="2020-01-01T00:00Z")
+    world.store.add(ALLERGY)
+    world.store.write_mirror()
+    (world.root / ".dsh").mkdir()
+    world.state.parent.mkdir()
+    world.state.write_text(
+        '{"lastCheckMs": 1700000000000, "verdict": "unsure", "reason": "旧插件留下的"}', "utf-8"
+    )
+    give_away(world.diary, world.store.folder)
+    world.data = world.root / ".dsh" / "keeper"
+    compose.configure(
+        f'KEEPER_MEMORY_DIR="{world.store.folder}/"\nKEEPER_DIARY_DIR=~/{world.diary.name}\nTZ=Asia/Shanghai\n'
+        "KEEPER_CACHE_MS=200\nKEEPER_DEBOUNCE_MS=200\nKEEPER_LLM_API_KEY="
+    )
+    compose("up", "-d")
+    wait_for(lambda: "记忆有更新" in world.text("reminder.md"))
+
+    step = re.search(
+        r"^docker compose exec .*diary import.*$",
+        (ROOT / "docs/migrating.md").read_text("utf-8"),
+        re.MULTILINE,
+    )
+    compose.shell(step[0].replace("~/Documents/", "~/"))
+    assert "记忆有更新" not in world.text("reminder.md") and "旧插件留下的" in world.text("state.json")
+
+    trivia, project, short, _ = world.store.add_all([TRIVIA, PROJECT, SHORT, LONG])
+    world.write_diary(DAY)
+    give_away(world.diary)
+    run = wait_for(lambda: compose.lines("job.finished", job="triage"))[0]["run"]
+    assert not {trivia, short} & world.store.visible() and world.store.row(project)["type"] == "project"
+    assert world.store.mirror_files() == world.store.expected_mirror("B")
+    assert f"{world.diary / DAY}【有更新】" in world.text("reminder.md")
+    assert compose.lines("runner.started", sample=False, zone="Asia/Shanghai")
+
+    keeper = ("exec", "-T", "keeper", "dsh-keeper")
+    compose(*keeper, "undo", run)
+    assert len(world.store.visible()) == 5 and str(compose.checkout / "plugin" / "index.js") in compose(
+        *keeper, "plugin"
+    )
+    assert httpx.get(json.loads(compose(*keeper, "status", "--json"))["page"]).status_code == 303
+    paths = [world.data, *world.data.rglob("*"), *world.store.folder.iterdir()]
+    assert {path.stat().st_uid for path in paths} == {OWNER}
+
+    (details,) = json.loads(compose.shell("docker inspect $(docker compose ps -q)"))
+    assert {mount["Destination"] for mount in details["Mounts"]} - {"/tmp"} == {
+        "/memory",
+        "/diary",
+        "/data",
+        "/app/config",
+    }
+    assert details["HostConfig"]["ReadonlyRootfs"] and compose(
+        "port", "keeper", str(compose.port)
+    ).startswith("127.0.0.1:")
+    assert "CapEff:\t0000000000000000" in compose("exec", "-T", "keeper", "cat", "/proc/1/status")
+    compose("stop")
+    assert compose.lines()[-1]["event"] == "runner.stopped"
+
+
+def test_the_diary_alone_is_enough(world, compose):
+    world.write_diary(DAY)
+    give_away(world.diary)
+    compose.configure(f"KEEPER_DIARY_DIR={world.diary}\nKEEPER_DATA_DIR={world.data}")
+    compose("up", "-d")
+    wait_for(lambda: "记忆有更新" in world.text("reminder.md"))
+    assert compose("exec", "-T", "keeper", "dsh-keeper", "health") == "healthy\n"
+
+
+def test_a_mistyped_folder_is_an_error(world, compose):
+    compose.configure(f"KEEPER_MEMORY_DIR={world.root}/memroy\nKEEPER_DATA_DIR={world.data}")
+    started = compose("up", "-d", check=False)
+    assert started.returncode and "memroy" in started.stderr and not (world.root / "memroy").exists()

@@ -1,0 +1,148 @@
+"""The plugin in the real DSH, beside a real `serve`."""
+
+import json
+import signal
+
+import pytest
+
+from tests.support.dsh import Dsh
+from tests.support.stores import ALLERGY, PROJECT, TRIVIA
+from tests.support.world import wait_for
+
+pytestmark = pytest.mark.dsh
+DAY = "2026-11-03-日记.md"
+OPENING = "记忆有更新，按层读一遍，再做判断"
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    return tmp_path_factory.mktemp("home")  # shared, since DSH unpacks itself into each new one
+
+
+@pytest.fixture
+def dsh(world, home):
+    made = Dsh(world, home)
+    yield made
+    made.chat.close()
+
+
+def verdict(**arguments):
+    return "record_verdict", {"verdict": "yes", "reason": "独特的理由"} | arguments
+
+
+def edit_diary(world, text):
+    before = world.text("reminder.md")
+    world.write_diary(DAY, text=text)
+    wait_for(lambda: world.text("reminder.md") != before and OPENING in world.text("reminder.md"))
+
+
+def test_an_edit_is_judged_goes_quiet_and_comes_back_as_a_recheck(world, dsh):
+    world.write_diary("我是谁.md", text="我叫 {{name}}，用的是 {{model}}。")
+    server = world.serve(debounce_ms=3_600_000, order=7)
+    edit_diary(world, "第一篇")
+    with dsh.turns() as turn:
+        heard = turn("a")
+        assert (
+            OPENING in heard
+            and str(world.diary / DAY) in heard
+            and "我叫 {{name}}，用的是 {{model}}。" in heard
+        )
+        assert "keeper-reminder" not in heard
+
+        heard = turn(
+            "a", verdict(reason=" "), verdict(verdict=7), verdict(mood="x"), verdict(label="长" * 201)
+        )
+        assert heard.count("未记录") == 3 and "label 不能超过" in heard and not world.state.exists()
+        assert "判断已记录" in turn("a", verdict(label="搭档"))
+        assert json.loads(world.state.read_bytes())["relation"]["label"] == "搭档"
+        heard = turn("b", verdict())
+        assert OPENING not in heard and "没有等待回答" in heard
+
+        edit_diary(world, "第二篇")
+        heard = turn("c")
+        assert "它是否已经破裂" in heard and "独特的理由" not in heard
+
+        turn("c", lambda: edit_diary(world, "回答之前又改了") or ("glob", {"pattern": "*"}), verdict())
+        assert len(server.lines("verdict.recorded")) == 2 and OPENING in turn("d")
+
+        world.store.add_all([ALLERGY, PROJECT, TRIVIA])
+        turn("d")
+        server.wait("job.finished", job="triage")
+
+
+def test_session_id_holds_and_subagents_are_not_reminded(world, dsh):
+    world.write_diary("我是谁.md", text="这一页人人可见")
+    world.serve(session_id="chosen")
+    edit_diary(world, "第一篇")
+    with dsh.turns() as turn:
+        heard = turn("other", verdict())
+        assert (
+            OPENING not in heard
+            and "这一页人人可见" in heard
+            and "不负责" in heard
+            and not world.state.exists()
+        )
+        assert OPENING in turn("chosen")
+
+        world.servers[0].stop()
+        world.serve(session_id="")
+        turn("parent", ("subagent", {"description": "look", "prompt": "a task for the child"}))
+
+        def first_messages():
+            bodies = [
+                json.dumps(request["body"]["messages"], ensure_ascii=False) for request in dsh.chat.requests
+            ]
+            return [body for body in bodies if "a task for the child" in body and "tool_use" not in body]
+
+        assert all(OPENING not in body and "这一页人人可见" in body for body in wait_for(first_messages))
+
+
+def test_turns_carry_on_without_the_runner_and_a_verdict_waits_for_it(world, dsh):
+    with dsh.turns() as turn:
+        assert OPENING not in turn("before any volume")
+        world.write_diary("我是谁.md")
+        server = world.serve()
+        edit_diary(world, "第一篇")
+        assert "已排队" in turn("a", lambda: server.stop() or verdict())
+        assert OPENING not in turn("stopped") and not world.state.exists()
+
+        # A live heartbeat, from a runner that has not yet taken the verdict.
+        status = json.loads(world.text("status.json"))
+        (world.data / "status.json").write_text(
+            json.dumps(status | {"stopped": False, "staleAfterMs": 10**9})
+        )
+        assert OPENING not in turn("queued")
+
+        server = world.serve()
+        server.wait("verdict.recorded", via="tool")
+        edit_diary(world, "第二篇")
+        server.process.send_signal(signal.SIGSTOP)
+        (world.data / "status.json").write_text(json.dumps(status | {"stopped": False, "heartbeatMs": 1}))
+        assert OPENING not in turn("stale")
+
+
+def test_each_slash_command_works_through_the_web_profile(world, dsh, model):
+    expired = world.store.add(TRIVIA, archived=1, days_ago=40)
+    trivia, trait = world.store.add_all([TRIVIA, ALLERGY | {"tags": ["persona:阿 澜"]}])
+    model.answer = lambda item: {"title": "新的", "content": "改写过的。", "owner": "shared"}
+    server = world.serve(enabled=False)
+    with dsh.commands() as command:
+        assert "可见 2" in command("/triage-status")
+        assert "仅预览" in command("/triage-run --dry-run") and trivia in world.store.visible()
+        assert "归档 1" in command("/triage-run") and trivia not in world.store.visible()
+        assert "恢复 1" in command("/triage-undo") and trivia in world.store.visible()
+        assert "删除 1" in command("/triage-purge --dry-run") and world.store.row(expired)
+        command("/triage-purge --dry", "error")
+        assert "删除 1" in command("/triage-purge") and not world.store.row(expired)
+        assert "没有编号" in command("/triage-undo nonsense", "error")
+
+        assert "当前没有人设" in command("/triage-repersona 新", "error")
+        command("/triage-persona 阿 澜")
+        assert "* 阿 澜" in command("/triage-persona")
+        assert "复制 1" in command('/triage-repersona "小 舟" 更 活泼') and trait not in world.store.visible()
+        assert "更 活泼" in model.requests[0]["body"]["messages"][1]["content"]
+        assert world.store.sql("SELECT value FROM user_settings") == [{"value": "小 舟"}]
+
+        server.stop()
+        assert "没有在运行" in command("/triage-purge", "error")
+        assert [path.name for path in (world.data / "requests").iterdir()] == []

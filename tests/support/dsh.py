@@ -1,0 +1,141 @@
+"""The real DeepSeek Harness, talking to a loopback model, with every upload off."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import uuid
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+from deepseek_harness import DeepSeekHarness
+
+from tests.support.model_server import Loopback
+from tests.support.world import wait_for
+
+NETWORK_PLUGINS = (
+    "session-log-deepseek", "plugin-package-inventory-deepseek", "web-search-deepseek", "web-deepseek-api",
+    "web-fetch-http", "tool-web",
+)  # fmt: skip
+
+
+class ChatServer(Loopback):
+    """Each step takes the next item of `script`: a tool call's name and arguments, or a function that gives them."""
+
+    content_type = "text/event-stream"
+
+    def __init__(self):
+        super().__init__()
+        self.script = []
+
+    def respond(self, path, body):
+        call = self.script.pop(0) if self.script and body.get("tools") else None
+        if call := call() if callable(call) else call:
+            block = {"type": "tool_use", "id": f"call_{uuid.uuid4().hex}", "name": call[0], "input": {}}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(call[1])}
+        else:
+            block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": "done"}
+        usage = {"input_tokens": 1, "output_tokens": 1}
+        events = {
+            "message_start": {
+                "message": {
+                    "id": "m",
+                    "role": "assistant",
+                    "content": [],
+                    "model": body["model"],
+                    "usage": usage,
+                }
+            },
+            "content_block_start": {"index": 0, "content_block": block},
+            "content_block_delta": {"index": 0, "delta": delta},
+            "content_block_stop": {"index": 0},
+            "message_delta": {"delta": {"stop_reason": "tool_use" if call else "end_turn"}, "usage": usage},
+            "message_stop": {},
+        }
+        return 200, "".join(
+            f"event: {k}\ndata: {json.dumps({'type': k} | v)}\n\n" for k, v in events.items()
+        ).encode()
+
+    def heard(self, index=-1):
+        return json.dumps(self.requests[index]["body"], ensure_ascii=False)
+
+
+class Dsh:
+    def __init__(self, world, home):
+        self.chat, self._world = ChatServer(), world
+        self.workspace = world.root / "workspace"
+        self.workspace.mkdir()
+        # Installed exactly as `dsh-keeper plugin` says.
+        step = "- insert:" + world.cli("plugin").partition("- insert:")[2]
+        self.patch = world.root / "patch.yml"
+        self.patch.write_text(
+            "".join(f"- {{id: {name}, disabled: true}}\n" for name in NETWORK_PLUGINS) + step, "utf-8"
+        )
+        self.env = {
+            "HOME": str(home), "DSH_HOME": str(world.root / ".dsh"), "DSH_TELEMETRY_DISABLED": "1",
+            "DEEPSEEK_BASE_URL": self.chat.url, "DEEPSEEK_API_KEY": "dummy",
+        }  # fmt: skip
+
+    @contextmanager
+    def turns(self):
+        """Yields a function that runs one turn, and returns the last request that the model got."""
+        options = {"model": "deepseek-flash", "request_timeout_seconds": 90}
+        with DeepSeekHarness(
+            cwd=str(self.workspace), env=self.env, patches=(str(self.patch),), **options
+        ) as harness:
+
+            def turn(session, *script):
+                self.chat.script = list(script)
+                assert harness.run("hi", session_id=session).final_response == "done"
+                assert "record_verdict" in self.chat.heard(), "the plugin did not load"
+                return self.chat.heard()
+
+            yield turn
+
+    @contextmanager
+    def commands(self):
+        """Yields a function that runs one slash command through the web profile."""
+        output = self._world.root / "dsh.out"
+        command = [
+            Path(sys.executable).with_name("dsh"),
+            "--profile",
+            "web",
+            "--patch",
+            self.patch,
+            "--no-open",
+            "--port",
+            "0",
+        ]
+        with output.open("wb") as out:
+            process = subprocess.Popen(
+                command, env=os.environ | self.env, cwd=self.workspace, stdout=out, stderr=out
+            )
+        try:
+            link = wait_for(lambda: re.search(r"(http://127\.0\.0\.1:\d+)\S*\s", output.read_text()), 90)
+            with httpx.Client(base_url=link[1], follow_redirects=True, timeout=60) as client:
+                client.get(link[0].strip())
+
+                def call(method, **arguments):
+                    message = {
+                        "type": "client-request",
+                        "rpcId": uuid.uuid4().hex,
+                        "method": method,
+                        "payload": {"args": arguments},
+                    }
+                    return client.post(f"/api/{method}", json=message).json()["result"]["value"]
+
+                session = call("session/create", request={"cwd": str(self.workspace)})["sessionId"]
+
+                def run(line, kind="success"):
+                    result = call("commands/execute", agentId=session, line=line, submittedAttachments=[])[
+                        "result"
+                    ]
+                    assert result["kind"] == kind, result
+                    return result["text"]
+
+                yield run
+        finally:
+            process.terminate()
+            process.wait(30)
