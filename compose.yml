@@ -7,6 +7,7 @@ services:
       service: keeper${KEEPER_MEMORY_DIR:+-memory}${KEEPER_DIARY_DIR:+-diary}
     build: .
     restart: unless-stopped
+    stop_grace_period: 10s
     env_file:
       - path: .env
         required: false

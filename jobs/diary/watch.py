@@ -18,6 +18,7 @@ from jobs.files import PRIVATE_FOLDER, replace_json, replace_text, signature
 from jobs.keeper import Keeper
 from jobs.model import digest
 from jobs.run import new_run_id
+from jobs.settings.sources import in_image
 
 
 @dataclass(frozen=True)
@@ -112,6 +113,9 @@ class DiaryWatch:
             scan = self._set_up() or scan
         if scan is None:
             raise self._unavailable("diary_dir_missing")
+        # Podman creates a missing bind source even when told not to.
+        if not scan and in_image() and diary_folder(settings).stat().st_uid == 0:
+            raise self._unavailable("diary_dir_mistyped")
         state_file = signature(path)
         state = self._read_state(path)
         diary = Diary.of(scan)

@@ -112,16 +112,18 @@ class Decisions(Tables):
         text: str = "",
         action: str = "",
     ) -> list[DecisionRecord]:
-        """Newest first. `memory` is the start of an id; `text` is part of a title or an id."""
+        """Newest first, or one run in order. `memory` is the start of an id; `text` is part of a title or an id."""
         filters = {
             "run = ?": run,
             "instr(decisions.memory, ?) = 1": memory,
             "instr(lower(title || ' ' || decisions.memory), lower(?))": text,
             "action = ?": action,
         }
+        # A run records its changes first, and they are what people look for.
+        order = "id" if run else "id DESC"
         used = {condition: value for condition, value in filters.items() if value}
         condition = " AND ".join(["state != 'pending'", *used])
-        return self._records(f"{condition} ORDER BY id DESC LIMIT ? OFFSET ?", *used.values(), limit, offset)
+        return self._records(f"{condition} ORDER BY {order} LIMIT ? OFFSET ?", *used.values(), limit, offset)
 
     def past_text(self, memory: str, updated_at: str) -> tuple[str, str] | None:
         sql = """SELECT json_extract(before, '$.title'), json_extract(before, '$.content') FROM images

@@ -8,6 +8,7 @@ from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
 from jobs.clock import from_iso, to_iso
+from jobs.diary.state import VERDICTS
 from jobs.keeper import Keeper
 from jobs.ledger import Ledger
 from jobs.persona.switch import use_persona
@@ -50,7 +51,8 @@ def home() -> ResponseReturnValue:
         days = _last_days(keeper, ledger)
         verdicts = ledger.inbox.verdicts(VERDICTS_SHOWN + 1, page * VERDICTS_SHOWN)
     return render_template(
-        "overview.html", found=found, days=days, chart_actions=CHART_ACTIONS, page=page,
+        "overview.html", found=found, days=days, chart_actions=CHART_ACTIONS,
+        verdict_names=VERDICTS, page=page,
         peak=max(day.counts.total() for day in days), verdicts=verdicts[:VERDICTS_SHOWN],
         more=len(verdicts) > VERDICTS_SHOWN,
     )  # fmt: skip

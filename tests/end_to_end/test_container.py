@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import uuid
+from pathlib import Path
 
 import httpx
 import pytest
@@ -37,9 +38,9 @@ class Compose:
             "COMPOSE_PROJECT_NAME": self.checkout.name,
         }
         env |= {
-            "DOCKER_CONFIG": os.environ.get("DOCKER_CONFIG", os.path.expanduser("~/.docker")),
+            "DOCKER_CONFIG": os.environ.get("DOCKER_CONFIG", str(Path.home() / ".docker")),
             "HOME": str(self.home),
-        }  # noqa: PTH111
+        }
         done = subprocess.run(
             ["bash", "-c", line], cwd=self.checkout, env=env, capture_output=True, text=True
         )
@@ -147,7 +148,7 @@ def test_it_triages_and_reminds_on_real_folders_as_their_owner(world, compose):
         "port", "keeper", str(compose.port)
     ).startswith("127.0.0.1:")
     assert "CapEff:\t0000000000000000" in compose("exec", "-T", "keeper", "cat", "/proc/1/status")
-    compose("stop")
+    compose("stop", "--timeout", "10")
     assert compose.lines()[-1]["event"] == "runner.stopped"
 
 
@@ -160,7 +161,20 @@ def test_the_diary_alone_is_enough(world, compose):
     assert compose("exec", "-T", "keeper", "dsh-keeper", "health") == "healthy\n"
 
 
-def test_a_mistyped_folder_is_an_error(world, compose):
-    compose.configure(f"KEEPER_MEMORY_DIR={world.root}/memroy\nKEEPER_DATA_DIR={world.data}")
+@pytest.mark.parametrize("folder", ["MEMORY", "DIARY"])
+def test_a_mistyped_folder_is_an_error_and_spoils_nothing_for_the_next_try(world, compose, folder):
+    compose.configure(f"KEEPER_{folder}_DIR={world.root}/mistyped\nKEEPER_DATA_DIR={world.data}")
     started = compose("up", "-d", check=False)
-    assert started.returncode and "memroy" in started.stderr and not (world.root / "memroy").exists()
+    if started.returncode:
+        assert "mistyped" in started.stderr and not (world.root / "mistyped").exists()
+    else:  # Podman makes the folder, whatever Compose asks
+        assert f"KEEPER_{folder}_DIR" in wait_for(lambda: compose.lines("job.failed"))[0]["message"]
+        assert not list((world.root / "mistyped").iterdir())
+
+    give_away(world.store.folder)
+    compose.configure(f"KEEPER_MEMORY_DIR={world.store.folder}\nKEEPER_DATA_DIR={world.data}")
+    compose("up", "-d")
+    wait_for(lambda: compose.lines("runner.started"))
+    assert {
+        path.stat().st_uid for path in (world.data, world.data / "requests", world.data / "ledger.db")
+    } == {OWNER}

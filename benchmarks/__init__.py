@@ -1,0 +1,1 @@
+"""Speed and memory goals. Run `uv run python -m benchmarks` from the checkout."""

@@ -1,0 +1,35 @@
+import tempfile
+from pathlib import Path
+
+import click
+
+from benchmarks import footprint, triage
+
+PARTS = {
+    "triage": triage.at_scale,
+    "incremental": triage.incremental,
+    "lock": triage.lock_times,
+    "diary": footprint.diary,
+    "idle": footprint.idle,
+    "pages": footprint.pages,
+}
+
+
+@click.command()
+@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
+@click.option(
+    "--store",
+    type=click.Path(exists=True, path_type=Path),
+    help="Time triage on copies of this memory folder.",
+)
+def main(parts: tuple[str, ...], store: Path | None) -> None:
+    """Measure dsh-keeper against its goals. With no PARTS, all of them."""
+    for part in parts or ([] if store else PARTS):
+        with tempfile.TemporaryDirectory() as scratch:
+            PARTS[part](Path(scratch))
+    if store:
+        with tempfile.TemporaryDirectory() as scratch:
+            triage.against_baseline(Path(scratch), store)
+
+
+main()
