@@ -53,9 +53,13 @@ class Applier:
         self._last_stamp = run.keeper.clock()
         self._mirror = self._read_mirror()
 
+    @property
+    def waiting_edits(self) -> dict[str, Memory]:
+        return {edit.memory: edit.after for edit in self._mirror.hand_edits if edit.after}
+
     def as_edited(self, memories: list[Memory]) -> list[Memory]:
         """With waiting hand edits laid over them, as a dry run must see them."""
-        edited = {edit.memory: edit.after for edit in self._mirror.hand_edits if edit.after}
+        edited = self.waiting_edits
         return [edited.get(memory.id, memory) for memory in memories] if edited else memories
 
     def apply(self, decisions: Sequence[Decision]) -> list[Decision]:

@@ -74,6 +74,11 @@ class Memory:
         return len(self.title) + len(self.content) > MAX_ENTRY_CHARS
 
     @property
+    def has_template_braces(self) -> bool:
+        """`{{…}}` in an injected memory fails every DSH turn."""
+        return "{{" in self.title or "{{" in self.content
+
+    @property
     def may_leave_machine(self) -> bool:
         return not (self.sensitivity or self.oversized)
 

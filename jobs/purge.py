@@ -36,7 +36,8 @@ def plan_purge(keeper: Keeper, store: Store, ledger: Ledger, at: datetime) -> Pu
     settings = keeper.settings
     cutoff = at - timedelta(days=settings.purge_days)
     ours = ledger.decisions.effects("archived")
-    spared = ledger.choices.of("pinned", "unpurged") | store.cited_as_evidence()
+    spared = ledger.choices.of("pinned", "restored", "unpurged") | store.cited_as_evidence()
+    spared |= {key for key, was in ledger.seen.owners().items() if was.hidden}  # should its marker be wiped
     reading = store.archived()
     plan = PurgePlan(skipped=reading.malformed)
     for memory in reading.memories:

@@ -9,15 +9,13 @@ from jobs.errors import KeeperError
 from jobs.keeper import Keeper
 from jobs.ledger.choices import Kind
 from jobs.ledger.decisions import DecisionRecord
-from jobs.ledger.runs import RunRecord
+from jobs.ledger.runs import NOT_UNDONE, RunRecord
 from jobs.mneme.rows import to_memory
 from jobs.mneme.snapshot import revivals
 from jobs.model import Decision, Memory, change
 from jobs.persona.switch import switch_back, sync_visibility
 from jobs.run import Run, start_run
 
-# Not decisions of ours to reverse one by one: a person's own text, and what follows from the persona.
-_LEFT_ALONE = ("hand_edit", "other_persona", "own_persona")
 _PUT_BACK_VERBATIM = ("tags", "content_history", "archived_at")
 _CHOICE_BY_REASON: dict[str, Kind] = {
     "undone": "restored",
@@ -37,7 +35,7 @@ def undo(keeper: Keeper, run_id: str, dry_run: bool = False) -> Run:
             record
             for key in (run_id, *reversed(run.ledger.runs.children(run_id)))
             for record in run.ledger.decisions.writes_of(key)
-            if record.reason not in _LEFT_ALONE
+            if record.reason not in NOT_UNDONE
         ]
         if purged := [record for record in records if record.action == "purge"]:
             decisions = _revivals(run, applier, target, purged)

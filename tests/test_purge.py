@@ -7,7 +7,7 @@ from jobs.purge import confirm_ledger_loss, purge
 from jobs.retention import tidy
 from jobs.triage.job import triage
 from jobs.triage.review import pin
-from jobs.undo import undo
+from jobs.undo import restore, undo
 from tests.support.stores import ALLERGY, TRIVIA, UNCLEAR, stamp
 
 TABLES = ("memories", "entities", "entity_attrs", "entity_relations", "conflict_pending")
@@ -129,3 +129,11 @@ def test_after_the_ledger_is_lost_purge_refuses_until_a_person_confirms(world, d
     assert triage(world.keeper()).result == "ok"
     confirm_ledger_loss(world.keeper())
     assert purge(world.keeper()).counts == {"purge": 1}
+
+
+def test_what_a_person_restored_is_spared_when_mneme_archives_it_again(world):
+    key = old_archive(world)
+    restore(world.keeper(), key)
+    world.store.update(key, archived=1)
+    world.clock.advance(days=400)
+    assert not purge(world.keeper()).decisions

@@ -5,9 +5,10 @@ from typing import Literal
 
 from jobs.ledger.tables import AMONG, Tables, listed
 
-# restored: brought back, so triage leaves it alone. kept: its routing is settled.
+# restored: brought back, so triage and purge leave it alone. kept: its routing is settled.
 # unpurged: brought back from a snapshot, so purge leaves it alone. shared: belongs to no persona.
-Kind = Literal["pinned", "restored", "kept", "unpurged", "shared"]
+# edited: changed by hand, so no merge adds to its text.
+Kind = Literal["pinned", "restored", "kept", "unpurged", "shared", "edited"]
 
 
 class Choices(Tables):
@@ -22,6 +23,12 @@ class Choices(Tables):
 
     def add_distinct(self, first: str, second: str, ts: str) -> None:
         self.run("INSERT OR IGNORE INTO choices VALUES (?, 'distinct', ?, ?)", first, second, ts)
+
+    def pass_on_distinct(self, member: str, keeper: str) -> None:
+        """What a person set apart from a merged entry stays apart from its keeper."""
+        sql = """INSERT OR IGNORE INTO choices SELECT ?, kind, iif(memory = ?, other, memory), ts FROM choices
+                 WHERE kind = 'distinct' AND ? IN (memory, other) AND ? NOT IN (memory, other)"""
+        self.run(sql, keeper, member, member, keeper)
 
     def distinct_pairs(self) -> frozenset[frozenset[str]]:
         return frozenset(

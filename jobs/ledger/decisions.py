@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from jobs.ledger.choices import Choices
 from jobs.ledger.tables import AMONG, Meta, Tables, listed
 from jobs.model import Decision
 
@@ -87,6 +88,13 @@ class Decisions(Tables):
             effect = "CASE WHEN reason = 'merge_keeper' THEN 'keeper' WHEN action = 'move' THEN 'moved' ELSE 'archived' END"
             leaves_effect = "(action IN ('move', 'archive', 'merge') OR reason = 'merge_keeper')"
             self.run(f"REPLACE INTO effects SELECT memory, {effect}, ts {pending} AND {leaves_effect}")
+            choices = Choices(self.db)
+            for memory, ts in self.run(f"SELECT memory, ts {pending} AND reason = 'hand_edit'").fetchall():
+                choices.add("edited", [memory], ts)
+            if choices.distinct_pairs():
+                merges = self.run(f"SELECT memory, keeper {pending} AND action = 'merge' ORDER BY id")
+                for member, keeper in merges.fetchall():
+                    choices.pass_on_distinct(member, keeper)
             Meta(self.db).add(
                 "decisions", dict(self.run(f"SELECT action, count(*) {pending} GROUP BY action"))
             )

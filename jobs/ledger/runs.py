@@ -7,6 +7,8 @@ from typing import Any
 from jobs.ledger.tables import AMONG, Meta, Tables, listed
 
 SUCCESSES = ("ok", "held")
+# Reasons of decisions that are not reversed one by one: a person's own text, and what follows from the persona.
+NOT_UNDONE = ("hand_edit", "other_persona", "own_persona", "tag_wiped")
 
 
 @dataclass(frozen=True)
@@ -67,11 +69,15 @@ class Runs(Tables):
         return list(self.run("SELECT id, job FROM runs WHERE result = 'running'"))
 
     def last_undoable(self) -> str | None:
-        sql = """SELECT run FROM decisions JOIN runs ON runs.id = run
-                 WHERE state = 'applied' AND decisions.reason != 'hand_edit'
-                 AND job NOT IN ('undo', 'restore') AND (job != 'persona' OR trigger = 'manual')
-                 ORDER BY decisions.id DESC LIMIT 1"""
-        return next(iter(self.column(sql)), None)
+        """The newest change or persona switch that still stands. Tagging counts as part of its switch."""
+        sql = f"""SELECT coalesce(json_extract(detail, '$.parent'), id) FROM runs
+                  WHERE job NOT IN ('undo', 'restore') AND (
+                      json_extract(detail, '$.persona.from') != json_extract(detail, '$.persona.to')
+                      AND json_extract(detail, '$.undone') IS NULL
+                      OR EXISTS (SELECT 1 FROM decisions
+                                 WHERE run = runs.id AND state = 'applied' AND reason NOT {AMONG}))
+                  ORDER BY rowid DESC LIMIT 1"""
+        return next(iter(self.column(sql, listed(NOT_UNDONE))), None)
 
     def children(self, run: str) -> list[str]:
         return self.column(

@@ -31,7 +31,8 @@ CREATE TABLE seen (
 CREATE TABLE review (
     memory TEXT, other TEXT, reason TEXT NOT NULL, question TEXT NOT NULL, allowed TEXT NOT NULL,
     PRIMARY KEY (memory, other));
-CREATE TABLE owners (memory TEXT PRIMARY KEY, personas TEXT NOT NULL, content_digest TEXT NOT NULL);
+CREATE TABLE owners (
+    memory TEXT PRIMARY KEY, personas TEXT NOT NULL, content_digest TEXT NOT NULL, hidden INTEGER NOT NULL);
 CREATE TABLE answers (question TEXT PRIMARY KEY, memory TEXT NOT NULL, answer TEXT NOT NULL, ts TEXT NOT NULL);
 CREATE INDEX answers_by_memory ON answers (memory);
 CREATE TABLE requests (id TEXT PRIMARY KEY, ts TEXT NOT NULL);

@@ -24,6 +24,14 @@ class OpenCase(NamedTuple):
     allowed: str  # the actions that a model may choose; empty if it is not to be asked
 
 
+class Owner(NamedTuple):
+    """A persona's entry as it was last seen."""
+
+    personas: list[str]
+    content_digest: str
+    hidden: bool
+
+
 class Seen(Tables):
     def versions(self) -> dict[str, tuple[str, int]]:
         return {
@@ -31,10 +39,10 @@ class Seen(Tables):
             for key, stamp, chars in self.run("SELECT memory, updated_at, chars FROM seen")
         }
 
-    def outcomes(self, ids: Iterable[str]) -> dict[str, tuple[str, str]]:
-        """Each entry's last outcome, and its `updated_at` then."""
-        found = self.run(f"SELECT memory, outcome, updated_at FROM seen WHERE memory {AMONG}", listed(ids))
-        return {key: (outcome, stamp) for key, outcome, stamp in found}
+    def outcomes(self, ids: Iterable[str]) -> dict[str, tuple[str, str, int]]:
+        """Each entry's last outcome, with its `updated_at` and length then."""
+        sql = f"SELECT memory, outcome, updated_at, chars FROM seen WHERE memory {AMONG}"
+        return {key: (outcome, stamp, chars) for key, outcome, stamp, chars in self.run(sql, listed(ids))}
 
     def keys(self) -> Iterator[tuple[str, str, str]]:
         yield from self.run("SELECT memory, title_key, content_key FROM seen WHERE content_key != ''")
@@ -68,13 +76,13 @@ class Seen(Tables):
             self.run_each("DELETE FROM review WHERE memory = ? AND other = ?", [case[:2] for case in closed])
             self.run_each("REPLACE INTO review VALUES (?, ?, ?, ?, ?)", opened)
 
-    def owners(self) -> dict[str, tuple[list[str], str]]:
-        """The personas last seen on each entry, with a digest of its content at the time."""
-        return {key: (json.loads(names), mark) for key, names, mark in self.run("SELECT * FROM owners")}
+    def owners(self) -> dict[str, Owner]:
+        found = self.run("SELECT * FROM owners")
+        return {key: Owner(json.loads(names), mark, bool(hidden)) for key, names, mark, hidden in found}
 
-    def set_owners(self, owners: dict[str, tuple[list[str], str]]) -> None:
+    def set_owners(self, owners: dict[str, Owner]) -> None:
         if owners != self.owners():
             with self.transaction():
                 self.run("DELETE FROM owners")
-                rows = [(key, json.dumps(names), mark) for key, (names, mark) in owners.items()]
-                self.run_each("INSERT INTO owners VALUES (?, ?, ?)", rows)
+                rows = [(key, json.dumps(names), *rest) for key, (names, *rest) in owners.items()]
+                self.run_each("INSERT INTO owners VALUES (?, ?, ?, ?)", rows)

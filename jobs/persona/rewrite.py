@@ -2,6 +2,7 @@
 
 import uuid
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from jobs.apply import Applier, writing
@@ -51,7 +52,8 @@ def rewrite_persona(keeper: Keeper, name: str, description: str = "", dry_run: b
                 switch(applier, new)
             return run
         questions = [
-            Question(key(m), m.id, {"title": m.title, "content": m.content}, _check) for m in originals
+            Question(key(m), m.id, {"title": m.title, "content": m.content}, partial(_check, m))
+            for m in originals
         ]
         asked = ask(
             run, prompt("persona_rewrite"), questions, {"from": old, "to": new, "description": description}
@@ -76,7 +78,9 @@ def _copy_all(applier: Applier, answered: list[tuple[Memory, Answer]], persona: 
     copies = []
     for memory, answer in answered:
         if answer == PARKED:
-            applier.run.skip(memory.id, "model_content_refused")
+            applier.run.skip(
+                memory.id, "template_braces" if memory.has_template_braces else "model_content_refused"
+            )
             continue
         kept_tags = [tag for tag in memory.shown.tags if not tag.startswith(PERSONA_PREFIX)]
         # Born hidden: until the switch is made, the old persona must not see it.
@@ -116,17 +120,15 @@ def _without_copy(run: Run, store: Store, old: str, new: str) -> list[Memory]:
     return originals
 
 
-def _check(reply: dict[str, Any]) -> Answer | None:
+def _check(original: Memory, reply: dict[str, Any]) -> Answer | None:
     title, content = reply.get("title"), reply.get("content")
     if not (isinstance(title, str) and isinstance(content, str) and title.strip() and content.strip()):
         return None
     text = title + content
-    # `{{…}}` in an injected memory fails every DSH turn.
-    if (
-        "{{" in text
-        or len(text) > MAX_ENTRY_CHARS
-        or any(c == "\0" or "\ud800" <= c <= "\udfff" for c in text)
-    ):
+    # `{{…}}` in an injected memory fails every DSH turn. Where the original has it, asking again is futile.
+    if "{{" in text:
+        return PARKED if original.has_template_braces else None
+    if len(text) > MAX_ENTRY_CHARS or any(c == "\0" or "\ud800" <= c <= "\udfff" for c in text):
         return None
     # Only one-line titles and trimmed LF bodies survive the mirror.
     return {"title": " ".join(title.split()), "content": content.replace("\r\n", "\n").strip()}

@@ -9,11 +9,11 @@ from difflib import get_close_matches
 from jobs.apply import Applier, writing
 from jobs.errors import UsageError
 from jobs.keeper import Keeper
-from jobs.ledger import Ledger
 from jobs.ledger.runs import RunRecord
 from jobs.mneme.store import Store
-from jobs.model import HIDDEN_TAG, PERSONA_PREFIX, Decision, Memory, change, digest
+from jobs.model import HIDDEN_TAG, PERSONA_PREFIX, Decision, Memory, change
 from jobs.run import Run, start_run
+from jobs.wiped_tags import plan_wiped_tags, remember_owners, repair_tags
 
 MAX_NAME_CHARS = 80
 TAGGING_QUEUE = "persona_tagging"
@@ -54,25 +54,6 @@ def plan_visibility(memories: Iterable[Memory], persona: str | None) -> list[Dec
     return decisions
 
 
-def plan_wiped_tags(store: Store, ledger: Ledger) -> list[Decision]:
-    """A same-title save changes the content and replaces the tags. A person's retagging leaves the content."""
-    owners = ledger.seen.owners()
-    decisions = []
-    for memory in store.some(owners.keys() - ledger.choices.of("shared")).memories:
-        names, content_digest = owners[memory.id]
-        if not memory.personas and digest(memory.content) != content_digest:
-            tagged = replace(memory, tags=(*memory.tags, *(PERSONA_PREFIX + name for name in names)))
-            decisions.append(change(memory, tagged, "tag", "rule", "tag_wiped"))
-    return decisions
-
-
-def remember_owners(memories: Iterable[Memory], ledger: Ledger, unsettled: Iterable[str] = ()) -> None:
-    owners = {m.id: (sorted(m.personas), digest(m.content)) for m in memories if m.personas}
-    ledger.seen.set_owners(
-        {key: was for key, was in ledger.seen.owners().items() if key in unsettled} | owners
-    )
-
-
 def sync_visibility(applier: Applier) -> None:
     """Bring the store in line with its current persona."""
     _show_only(applier, applier.store.persona())
@@ -80,13 +61,15 @@ def sync_visibility(applier: Applier) -> None:
 
 def _show_only(applier: Applier, persona: str | None) -> None:
     run = applier.run
-    applier.apply(plan_wiped_tags(applier.store, run.ledger))
+    retagged = {decision.memory: decision.after for decision in repair_tags(applier) if decision.after}
     reading = applier.store.with_persona_tags()
+    memories = {memory.id: memory for memory in reading.memories} | (retagged if run.dry_run else {})
     for key, reason in reading.malformed.items():
         run.skip(key, reason)
-    applier.apply(plan_visibility(reading.memories, persona))
+    done = applier.apply(plan_visibility(memories.values(), persona))
     if not run.dry_run:
-        remember_owners(reading.memories, run.ledger, run.skipped)
+        memories |= {decision.memory: decision.after for decision in done if decision.after}
+        remember_owners(memories.values(), run.ledger, run.skipped)
 
 
 def switch(applier: Applier, persona: str | None, tags_outgoing: bool = True) -> None:
@@ -110,10 +93,14 @@ def switch_back(applier: Applier, target: RunRecord) -> bool:
     if not run.dry_run:
         queue = run.ledger.meta.get(TAGGING_QUEUE) or []
         run.ledger.meta.set(TAGGING_QUEUE, [waiting for waiting in queue if waiting["run"] != target.id])
+    if target.detail.get("undone"):
+        return False
     if (applier.store.persona() or "") != names["to"]:
         run.note("persona_moved_on")
         return False
     switch(applier, names["from"] or None, tags_outgoing=False)
+    if not run.dry_run:
+        run.ledger.runs.note(target.id, undone=True)
     return True
 
 

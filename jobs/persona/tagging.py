@@ -12,6 +12,12 @@ from jobs.mneme.store import Store
 from jobs.model import PERSONA_PREFIX, Memory, change, digest
 from jobs.persona.switch import TAGGING_QUEUE, sync_visibility
 from jobs.run import Run, Trigger, start_run
+from jobs.triage.gist import Gist
+from jobs.triage.routing import Router
+
+TRIES = 3
+# Whatever the model says: a tag would hide these from every other persona.
+ALWAYS_SHARED = ("health", "safety", "exempt_keyword")
 
 
 def tagging_waits(keeper: Keeper, ledger: Ledger) -> bool:
@@ -32,7 +38,14 @@ def tag_outgoing(keeper: Keeper, trigger: Trigger) -> Run:
             Question(_key(m, persona), m.id, {"title": m.title, "content": m.content}, _check)
             for m in memories
         ]
-        asked = ask(run, prompt("persona_tags"), questions, {"persona": persona})
+        for _ in range(TRIES):  # answers are cached, so only those that the model left out are asked again
+            asked = ask(run, prompt("persona_tags"), questions, {"persona": persona})
+            left_out = [question for question in questions if question.key not in asked.answers]
+            if asked.stopped or not left_out:
+                break
+        for question in () if asked.stopped else left_out:
+            run.skip(question.memory, "model_bad_reply")
+        router = Router(keeper.settings)
         with writing(run) as applier:
             queue = run.ledger.meta.get(TAGGING_QUEUE)
             if waiting not in queue:  # the switch was undone meanwhile
@@ -49,6 +62,7 @@ def tag_outgoing(keeper: Keeper, trigger: Trigger) -> Run:
                     )
                     for m in _untagged(applier.store, run.ledger, waiting["before"])
                     if asked.answers.get(_key(m, persona), {}).get("owner") == "persona"
+                    and router.route(Gist(m)).reason not in ALWAYS_SHARED
                 ]
             )
             sync_visibility(applier)

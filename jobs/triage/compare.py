@@ -7,16 +7,19 @@ from itertools import pairwise
 from jobs.triage.gist import BREAK, Gist, clauses, locate, names_the_user, reduce, tokens
 from jobs.triage.keywords import Keywords
 from jobs.triage.routing import names_an_undertaking
+from jobs.triage.spelling import spelled_differently
 from jobs.triage.text import HAN, any_of, bigrams, dice, items, word_file
 
 # Bodies this long, in Chinese characters or half-words, do not repeat by chance under other titles.
 SELF_CONTAINED_LENGTH = 20
+# A title this short may be the name of a person, a food or a medicine.
+NAME_LENGTH = 4
 _FIGURE = re.compile(
     r"-?\d+(?:[.,:/-]\d+)*|[零〇二两三四五六七八九十百千万亿半]+|(?<=[第周期])[一日天]|一(?=[月号日点年天周次])"
 )
+_WORD = re.compile("[a-z]+")
+_HAN_PAIR = re.compile(f"(?=([{HAN}]{{2}}))")
 _TITLE_WORD = re.compile(rf"[{HAN}]+|[^\W_{HAN}]+[+#]*|[^\w\s\x00-\x7f\u2000-\u206f\u3000-\u303f]")
-# Paths, variables and passwords: text whose case matters.
-_CASED = re.compile(r"[\w.~-]*[/\\_][\w./\\-]+|\b(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{6,}", re.ASCII)
 
 
 @cache
@@ -33,6 +36,12 @@ def _marks() -> Keywords:
 
 
 @cache
+def _frames() -> Keywords:
+    words = word_file("comparing")
+    return Keywords({name: items(words[name]) for name in ("stand_ins", "scenes", "neither")})
+
+
+@cache
 def _labels() -> re.Pattern[str]:
     words = word_file("comparing")
     return re.compile(
@@ -42,7 +51,7 @@ def _labels() -> re.Pattern[str]:
 
 def obstacle(keeper: Gist, member: Gist) -> str | None:
     """None if `keeper` says all that `member` does. Otherwise a reason code."""
-    if "{{" in keeper.memory.content + member.memory.content:
+    if keeper.memory.has_template_braces or member.memory.has_template_braces:
         return "template_braces"  # a merge could raise it into the prompt, where it fails every turn
     if keeper.memory.content != member.memory.content:
         if member.key not in keeper.key:
@@ -52,7 +61,25 @@ def obstacle(keeper: Gist, member: Gist) -> str | None:
             return _difference(keeper.text, member.text)
         if reason := _extension_obstacle(member.text, *around) or _small_print(keeper, member, ours, theirs):
             return reason
+        # "In this project, use tabs" is narrower than "Use tabs".
+        if around[0] != [BREAK] and not _is_own_statement(member, _spelled(around[0])):
+            return "differs_condition"
     return None if keeper.memory.title == member.memory.title else _title_obstacle(keeper, member)
+
+
+def title_adds_to(title: str, known: str) -> bool:
+    """Whether a title says something that `known` does not. Both are folded."""
+    return _unexplained(_labels().sub(" ", title), known)
+
+
+def _is_own_statement(member: Gist, lead: str) -> bool:
+    """Whether the member has a subject of its own, and what leads up to it sets no scene."""
+    has_subject = (
+        names_the_user(member.body)
+        or names_an_undertaking(member.body)
+        or member.body.startswith(("the ", "《"))
+    )
+    return has_subject and "scenes" not in _frames().find(lead)
 
 
 def _difference(first: str, second: str) -> str:
@@ -77,7 +104,6 @@ def _extension_obstacle(shared: str, before: list[str], after: list[str]) -> str
         return "differs_negation"
     if "qualifier" in marks or "?" in added:
         return "differs_condition"
-    # A clause in front sets the scene: "On staging, …", "Mum says: …".
     if "subject" in _marks().find(_spelled(before)) or _FIGURE.search(_spelled(before)):
         return "differs_subject"
     return "differs_number" if _FIGURE.search(added) and _FIGURE.search(shared) else None
@@ -95,8 +121,7 @@ def _takes_back(clause: str, shared: str) -> bool:
 
 def _small_print(keeper: Gist, member: Gist, ours: list[str], theirs: list[str]) -> str | None:
     """Case and punctuation are folded, except where they carry the meaning."""
-    cased = {word.lower(): word for word in _CASED.findall(keeper.memory.content)}
-    if any(cased.get(word.lower(), word) != word for word in _CASED.findall(member.memory.content)):
+    if spelled_differently(keeper.memory.content, member.memory.content):
         return "differs_wording"
     # "No, spicy" is not "No spicy".
     return "differs_negation" if _lone_negations(ours) != _lone_negations(theirs) else None
@@ -120,9 +145,19 @@ def _title_obstacle(keeper: Gist, member: Gist) -> str | None:
         return "differs_title"
     if not _unexplained(theirs, f"{ours} {body}"):
         return None
-    if _unexplained(ours, f"{theirs} {body}") and _are_parallel(keeper.title, member.title):
+    if _unexplained(ours, f"{theirs} {body}") and (
+        _are_parallel(keeper.title, member.title)
+        or "stand_ins" in _frames().find(member.body)
+        or all(_may_be_a_name(gist.title, body) for gist in (keeper, member))
+    ):
         return "differs_title"
     return None if _stands_alone(keeper, member) else "differs_title"
+
+
+def _may_be_a_name(title: str, body: str) -> bool:
+    """Short, with no word that names a kind of note, and none that the body has."""
+    ours, theirs = ({*_WORD.findall(text), *_HAN_PAIR.findall(text)} for text in (title, body))
+    return _length(title) <= NAME_LENGTH and not _labels().search(title) and not ours & theirs
 
 
 def _stands_alone(keeper: Gist, member: Gist) -> bool:
@@ -137,7 +172,7 @@ def _stands_alone(keeper: Gist, member: Gist) -> bool:
 
 
 def _length(folded: str) -> int:
-    return len(re.findall(f"[{HAN}]", folded)) + 2 * len(re.findall("[a-z]+", folded))
+    return len(re.findall(f"[{HAN}]", folded)) + 2 * len(_WORD.findall(folded))
 
 
 def _unexplained_marks(title: str, body: str) -> set[str]:

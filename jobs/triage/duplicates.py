@@ -14,6 +14,7 @@ MAX_KEEPERS_TRIED = 50
 
 Pair = tuple[Gist, Gist]
 IsApart = Callable[[str, str], bool]  # a person said that these two are distinct
+MayAbsorb = Callable[[Gist, Gist], bool]  # keeper, member
 
 
 def merge_group(memory: Memory) -> tuple[object, ...]:
@@ -28,10 +29,16 @@ def keeper_rank(gist: Gist) -> tuple[object, ...]:
 
 
 class Duplicates:
-    def __init__(self, gists: Iterable[Gist], containers: Mapping[str, list[str]], is_apart: IsApart) -> None:
+    def __init__(
+        self,
+        gists: Iterable[Gist],
+        containers: Mapping[str, list[str]],
+        is_apart: IsApart,
+        may_absorb: MayAbsorb,
+    ) -> None:
         self._gists = sorted((gist for gist in gists if gist.key), key=keeper_rank)
         self._containers = containers
-        self._is_apart = is_apart
+        self._is_apart, self._may_absorb = is_apart, may_absorb
         self._refused: list[Pair] = []
 
     def merges(self) -> list[tuple[Gist, list[Gist]]]:
@@ -76,4 +83,4 @@ class Duplicates:
             for other in (keeper, *members[-MAX_KEEPERS_TRIED:])
         ):
             return False
-        return obstacle(keeper, gist) is None
+        return obstacle(keeper, gist) is None and self._may_absorb(keeper, gist)

@@ -14,6 +14,7 @@ from jobs.triage.index import neighbours
 from jobs.triage.judge import consult_model
 from jobs.triage.plan import Case, Known, Plan, may_be_compared, plan_triage
 from jobs.triage.sightings import Sightings
+from jobs.wiped_tags import repair_tags
 from jobs.wording import say
 
 HOLD_ABOVE_SHARE = 0.25
@@ -77,10 +78,14 @@ def _open_cases(run: Run) -> list[Case]:
 
 def _pass(applier: Applier, focus: Collection[str] | None) -> None:
     run, store = applier.run, applier.store
+    # First, or a persona's entry that has lost its tag would merge with shared ones.
+    retagged = {decision.memory: decision.after for decision in repair_tags(applier)}
     versions = store.versions()
     if focus is not None and len(focus) > MAX_FOCUS:
         focus = None
     reading = store.visible() if focus is None else _around(store, run.ledger, focus)
+    if run.dry_run:
+        reading.memories = [retagged.get(memory.id) or memory for memory in reading.memories]
     plan = _plan(applier, reading, focus)
     if _is_sweeping(run, plan, len(versions)):
         _hold(run, plan, len(versions))
@@ -108,6 +113,7 @@ def _plan(applier: Applier, reading: Reading, focus: Collection[str] | None) -> 
         pinned=ledger.choices.of("pinned"),
         restored=ledger.choices.of("restored") | put_back,
         kept=ledger.choices.of("kept"),
+        edited=ledger.choices.of("edited") | applier.waiting_edits.keys(),
         keepers=ledger.decisions.effects("keeper"),
         distinct=ledger.choices.distinct_pairs(),
         open_pairs=ledger.seen.open_pairs(),

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from jobs.model import Decider, Decision, Memory, change
+from jobs.triage.compare import title_adds_to
 from jobs.triage.gist import locate, tokens
+from jobs.triage.spelling import spelled_differently
 from jobs.triage.text import fold
 
 _SENTENCE_END = re.compile(r"(?<=[。！？；])(?![”’」』）。！？])|(?<=[.!?;])\s+")
@@ -20,12 +22,15 @@ def combined_text(kept: str, added: str) -> str:
     if kept == added:
         return kept
     held = tokens(fold(kept))
-    whole = tokens(fold(added))
-    if locate(whole, held):
+
+    def is_held(part: str) -> bool:
+        return bool(locate(tokens(fold(part)), held)) and not spelled_differently(kept, part)
+
+    if is_held(added):
         return kept
     # Lines may be a list or code, which would be garbled if some were left out.
     parts = [added.strip()] if "\n" in added.strip() else sentences(added)
-    missing = [part for part in parts if not locate(tokens(fold(part)), held)]
+    missing = [part for part in parts if not is_held(part)]
     # Only trimmed LF text survives the mirror.
     return "\n".join([kept.strip(), *missing]).replace("\r\n", "\n").strip() if missing else kept
 
@@ -34,6 +39,10 @@ def merge(keeper: Memory, members: Sequence[Memory], by: Decider, reason: str) -
     """One unit: the keeper's new state first, then each member's archiving."""
     content = keeper.content
     for member in members:
+        # The rules merge only where a title is a mere label. Others may merge where it holds a fact.
+        known = fold(f"{keeper.title}\n{content}\n{member.content}")
+        if by != "rule" and title_adds_to(fold(member.title), known):
+            content = combined_text(content, member.title)
         content = combined_text(content, member.content)
     extra_tags = dict.fromkeys(tag for member in members for tag in member.tags if tag not in keeper.tags)
     importance = max(memory.importance for memory in (keeper, *members))

@@ -26,6 +26,7 @@ class Known:
     pinned: Collection[str] = frozenset()
     restored: Collection[str] = frozenset()
     kept: Collection[str] = frozenset()
+    edited: Collection[str] = frozenset()  # by hand, in the mirror
     keepers: Collection[str] = frozenset()  # they hold the only visible copy of what merged into them
     distinct: Collection[frozenset[str]] = frozenset()
     open_pairs: Collection[tuple[str, str]] = ()
@@ -88,6 +89,7 @@ class _Planner:
         self._focus = None if focus is None else set(focus)
         self._router = Router(settings)
         self._keepers = set(known.keepers)
+        self._distinct = set(known.distinct)
         self._plan = Plan()
         self._gists = self._plan.gists
         self._routes: dict[str, tuple[Route, Decider]] = {}
@@ -166,7 +168,24 @@ class _Planner:
         return merge_group(gist.memory), self._router.has_exempt_keyword(gist)
 
     def _is_apart(self, first: str, second: str) -> bool:
-        return bool(self._known.distinct) and frozenset((first, second)) in self._known.distinct
+        return bool(self._distinct) and frozenset((first, second)) in self._distinct
+
+    def _may_absorb(self, keeper: Gist, member: Gist) -> bool:
+        """Not if it would override a person, or take a global entry along to the project bucket."""
+        key = member.memory.id
+        if key in self._known.kept and keeper.memory.id not in self._known.kept:
+            return False
+        if key in self._known.edited and keeper.key != member.key:
+            return False  # the keeper may hold the very words that the person took out
+        return not (
+            member.memory.type in ROUTED_TYPES
+            and self._rule_action(keeper) == "move"
+            and self._rule_action(member) == "keep"
+        )
+
+    def _rule_action(self, gist: Gist) -> RouteAction:
+        routed = self._routes.get(gist.memory.id)
+        return (routed[0] if routed else self._router.route(gist)).action
 
     def _merge_by_rule(self) -> None:
         """Search each group that has changed since it was last searched, until none has."""
@@ -180,7 +199,7 @@ class _Planner:
             holders = self._containment.among({gist.key for gist in self._gists.values()})
             for group, gists in changed.items():
                 self._pulse(0, 0)
-                self._groups[group] = Duplicates(gists, holders, self._is_apart)
+                self._groups[group] = Duplicates(gists, holders, self._is_apart, self._may_absorb)
                 for keeper, members in self._groups[group].merges():
                     wanted = [gist.memory for gist in members if self._in_focus(keeper.memory, gist.memory)]
                     for start in range(0, len(wanted), MEMBERS_PER_MERGE):
@@ -195,6 +214,7 @@ class _Planner:
         for member in members:
             del self._gists[member.id]
             self._routes.pop(member.id, None)
+            self._distinct |= {p - {member.id} | {keeper_id} for p in self._distinct if member.id in p}
         self._keepers.add(keeper_id)
         if self._focus is not None:
             self._focus.add(keeper_id)
@@ -234,28 +254,33 @@ class _Planner:
             for fuller, other in duplicates.doubtful(self._settings.min_dice, known[group]):
                 if self._in_focus(fuller.memory, other.memory):
                     reason = obstacle(fuller, other) or "differs_wording"
-                    mergeable = reason != "template_braces" and not all(
-                        map(self._is_vital, (fuller.memory, other.memory))
-                    )
+                    mergeable = reason != "template_braces" and self._model_roles(fuller, other)
                     cases.append(
                         Case(other.memory, fuller.memory, reason, ("merge", "distinct") if mergeable else ())
                     )
         return cases
 
-    def _is_vital(self, memory: Memory) -> bool:
-        """A model's merge may not archive it."""
-        return memory.importance >= IMPORTANT or self._router.has_exempt_keyword(self._gists[memory.id])
+    def _model_roles(self, fuller: Gist, other: Gist) -> Pair | None:
+        """Keeper and member, should the model say `merge`. It may not archive an important or exempt entry."""
+        if fuller.key != other.key and any(gist.memory.id in self._known.edited for gist in (fuller, other)):
+            return None  # either way round, the edited entry would gain text
+        for keeper, member in (fuller, other), (other, fuller):
+            vital = member.memory.importance >= IMPORTANT or self._router.has_exempt_keyword(member)
+            if not vital and self._may_absorb(keeper, member):
+                return keeper, member
+        return None
 
     def _merge_by_model(self, pairs: list[Case]) -> bool:
         members: dict[str, list[Memory]] = defaultdict(list)
         absorbed: set[str] = set()
         for case in pairs if self._known.answers else ():
-            if case.other and case.allowed and self._known.answers.get(case.question) == "merge":
-                keeper, member = (
-                    (case.memory, case.other) if self._is_vital(case.memory) else (case.other, case.memory)
-                )
+            if not (case.other and case.allowed and self._known.answers.get(case.question) == "merge"):
+                continue
+            if roles := self._model_roles(self._gists[case.other.id], self._gists[case.memory.id]):
+                keeper, member = (gist.memory for gist in roles)
+                apart = any(self._is_apart(member.id, other.id) for other in members.get(keeper.id, ()))
                 # No chains: the model compared each member with this very keeper.
-                if not ({keeper.id, member.id} & absorbed or member.id in members):
+                if not (apart or {keeper.id, member.id} & absorbed or member.id in members):
                     members[keeper.id].append(member)
                     absorbed.add(member.id)
         for keeper_id, merged in members.items():

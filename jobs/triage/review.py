@@ -72,7 +72,7 @@ def _decisions(answer: str, memory: Memory, other: Memory | None) -> list[Decisi
         return [change(memory, after, "move" if answer == "move" else "archive", "user", "reviewed")]
     if memory.id == other.id or merge_group(memory) != merge_group(other) or memory.stub or other.stub:
         raise KeeperError("cannot_merge")
-    if "{{" in memory.content + other.content:
+    if memory.has_template_braces or other.has_template_braces:
         raise KeeperError("not_applied", id=memory.id, reason="template_braces")
     return merge(other, [memory], "user", "reviewed")
 

@@ -67,7 +67,7 @@ class Router:
         if lasting in ("health", "safety") and (memory.type == "preference" or "person" in signs):
             return Route("keep", lasting)
         low = memory.type == "preference" and memory.importance <= LOW_IMPORTANCE
-        passing = low and bool(signs & {"moment", "whim"})
+        passing = low and (bool(signs & {"moment", "whim"}) or signs >= {"recent", "everyday"})
         if self._is_project(gist, found, lasting) and not (passing and "scoped" not in signs):
             return Route("move", "project")
         if lasting:

@@ -50,7 +50,7 @@ class Sightings:
             # With no time, an entry whose change was skipped counts as changed, and is tried again.
             stamp = "" if key in self._run.skipped and key not in self._malformed else stamp
             outcome = self._outcomes.get(key, "")
-            if self._earlier.get(key) != (outcome, stamp):
+            if self._earlier.get(key) != (outcome, stamp, chars):
                 gist = self._plan.gists.get(key)
                 sightings.append(
                     Sighting(key, stamp, chars, outcome, *((gist.title_key, gist.key) if gist else ("", "")))

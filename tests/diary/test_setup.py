@@ -73,7 +73,8 @@ def test_rename_previews_then_backs_up_and_changes_names_only(world):
     }  # fmt: skip
     refused = {
         "3-4-2026.md": "ambiguous_date", "2026113.md": "ambiguous_date", "2026-2-30.md": "impossible_date",
-        "2026-1-1.md": "name_taken", "20260101.md": "name_taken", "2026-1-2.md": "name_taken", "2026-1-9 会议.md": "no_date",
+        "2026-1-1.md": "name_taken", "20260101.md": "name_taken", "2026-1-2.md": "name_taken",
+        "2026-1-9 会议.md": "no_date",
     }  # fmt: skip
     for name in *renames, *refused, "2026-01-02-日記.md", "2026-12-01-日记.md":
         world.write_diary(name, text=name, at="2020-01-01T00:00Z")

@@ -35,7 +35,8 @@ def fill(store, groups, first=0):
     for n in range(first, first + groups):
         parts = {
             "member": SHORT | {"content": "用户想要回答先给出例子。"}, "keeper": LONG, "trivia": TRIVIA, "project": PROJECT,
-            "trait": ALLERGY | {"tags": [f"persona:{'abc'[n % 3]}"]}, "old": TRIVIA | {"archived": 1, "updated_at": stamp(40)},
+            "trait": ALLERGY | {"tags": [f"persona:{'abc'[n % 3]}"]},
+            "old": TRIVIA | {"archived": 1, "updated_at": stamp(40)},
         }  # fmt: skip
         entries += [entry | {"id": f"{name}-{n}", "agent_scope": f"s{n}"} for name, entry in parts.items()]
         merges.append((f"member-{n}", f"keeper-{n}"))

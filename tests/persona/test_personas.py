@@ -7,10 +7,11 @@ from jobs.persona.rewrite import rewrite_persona
 from jobs.persona.switch import follow_persona, use_persona
 from jobs.persona.tagging import tag_outgoing
 from jobs.purge import purge
+from jobs.runner.slash import run_command
 from jobs.triage.job import triage
 from jobs.triage.review import pin
 from jobs.undo import undo
-from tests.support.stores import ALLERGY
+from tests.support.stores import ALLERGY, TRIVIA
 
 
 def trait(world, *personas, title="口头禅", **more):
@@ -194,3 +195,57 @@ def test_a_rewrite_needs_a_model_and_a_current_persona(world):
     assert "No model is configured" in world.cli("persona", "rewrite", "b", code=1)
     world.set(llm_base_url="http://127.0.0.1:1")
     assert "no current persona" in world.cli("persona", "rewrite", "b", code=1)
+
+
+@pytest.mark.parametrize("tags", ["[]", '["persona:a"]', '["auto"]'])
+def test_a_hidden_row_whose_tags_were_replaced_is_neither_purged_nor_lost(world, tags):
+    key = trait(world, "a")
+    use_persona(world.keeper(), "b")
+    world.store.update(key, tags=tags)
+    world.clock.advance(days=400)
+    assert not purge(world.keeper()).decisions
+    assert use_persona(world.keeper(), "none", dry_run=True).counts["show"] == 1
+    use_persona(world.keeper(), "none")
+    assert world.store.visible() == {key} and "persona:a" in world.store.row(key)["tags"]
+
+
+def test_triage_puts_a_wiped_tag_back_before_it_merges_and_undo_leaves_it(world):
+    own, shared = trait(world, "a"), trait(world)
+    follow_persona(world.keeper())
+    world.store.update(own, tags="[]", content="口头禅：慢慢来。不着急。")
+    for dry_run in True, False:
+        run = triage(world.keeper(), dry_run=dry_run)
+        assert "merge" not in run.counts
+    undo(world.keeper(), run.id)
+    assert world.store.visible() == {own, shared} and world.store.row(own)["tags"] == '["persona:a"]'
+
+
+def test_undo_with_no_run_steps_back_through_switches_even_those_that_hid_nothing(world):
+    trivia = world.store.add(TRIVIA)
+    keeper = world.keeper()
+    triage(keeper)
+    use_persona(keeper, "a")
+    trait(world, "a")
+    use_persona(keeper, "b")
+    for persona, is_back in ("a", False), (None, False), (None, True):
+        run_command(keeper, "triage-undo", "")
+        assert (current(world), trivia in world.store.visible()) == (persona, is_back)
+
+
+def test_tagging_asks_again_for_what_was_left_out_and_never_hides_a_health_fact(world, model):
+    allergy = world.store.add(ALLERGY)
+    trait(world, title="人设一"), trait(world, title="人设二")
+    keeper = world.keeper()
+    use_persona(keeper, "a")
+    use_persona(keeper, "b")
+    model.reply = lambda items: json.dumps({"answers": [{"n": 1, "owner": "persona"}]})
+    tag_outgoing(keeper, "manual")
+    assert [len(batch) for batch in model.batches] == [3, 2, 1] and world.store.visible() == {allergy}
+
+
+def test_an_original_with_braces_does_not_hold_up_a_rewrite(world, model):
+    braces, _ = trait(world, "a", title="{{user}}"), trait(world, "a")
+    use_persona(world.keeper(), "a")
+    model.answer = rewriting
+    run = rewrite_persona(world.keeper(), "b")
+    assert run.skipped == {braces: "template_braces"} and run.counts["copy"] == 1

@@ -5,7 +5,7 @@ import pytest
 from jobs.apply import writing
 from jobs.errors import KeeperError
 from jobs.run import start_run
-from jobs.triage.job import triage
+from jobs.triage.job import news, triage
 from jobs.triage.plan import Known, plan_triage
 from jobs.triage.review import backlog, pin, settle, unpin
 from tests.support.stores import ALLERGY, LONG, PROJECT, SHORT, TRIVIA, UNCLEAR
@@ -168,3 +168,52 @@ def test_a_sweeping_scheduled_run_is_held_for_a_person(world, trivia, others, he
         assert world.store.rows() == before
         assert triage(world.keeper()).counts == {"archive": trivia, "move": 1}
         assert backlog(world.keeper()).total == 0
+
+
+def test_a_reviewed_merge_keeps_a_title_that_holds_a_fact(world):
+    kept, merged = (
+        world.store.add(title=title, content="用户对此严重过敏。") for title in ("花生", "青霉素")
+    )
+    assert "merge" not in triage(world.keeper()).counts
+    settle(world.keeper(), "merge", merged, kept)
+    assert world.store.row(kept)["content"] == "用户对此严重过敏。\n青霉素"
+
+
+def test_a_global_rule_is_not_merged_into_an_entry_that_moves(world):
+    rule = world.store.add(title="汇报", content="用户希望每步都汇报。")
+    world.store.add(title="汇报", content="用户希望每步都汇报，这个项目改用看板。")
+    assert triage(world.keeper()).counts == {"keep": 1, "move": 1}
+    assert rule in world.store.visible() and world.store.row(rule)["type"] == "preference"
+
+
+def test_words_that_a_person_edited_out_do_not_come_back_by_a_merge(world):
+    edited = world.store.add(LONG, importance=5)
+    world.store.add(LONG)
+    world.store.write_mirror()
+    heading = world.store.mirror_files()["preferences.md"].split(edited)[1].split(LONG["content"])[0]
+    world.store.edit_mirror(
+        "preferences.md", edited + heading + LONG["content"], edited + heading + SHORT["content"]
+    )
+    for dry_run in True, False, False:
+        assert "merge" not in triage(world.keeper(), dry_run=dry_run).counts
+    assert edited in world.store.visible() and world.store.row(edited)["content"] == SHORT["content"]
+
+
+@pytest.mark.parametrize("passes", [1, 3])
+def test_entries_that_a_person_set_apart_never_meet_in_a_third(world, passes):
+    first, second = world.store.add_all([SHORT, SHORT | {"content": "用户想要回答先给出例子。"}])
+    settle(world.keeper(), "distinct", first, second)
+    world.store.add(LONG)
+    for _ in range(passes):
+        triage(world.keeper())
+    assert len({first, second} & world.store.visible()) == 1
+
+
+def test_text_that_grows_with_no_new_time_is_news_only_once(world):
+    key = world.store.add(ALLERGY | {"type": "history"})
+    keeper = world.keeper()
+    triage(keeper)
+    world.store.sql("UPDATE memories SET content = ? WHERE id = ?", "长" * 4000, key)
+    triage(keeper, "activity")
+    with keeper.store() as store, keeper.ledger() as ledger:
+        assert news(store, ledger) == (0, 0)

@@ -56,7 +56,15 @@ def test_passing_preferences_are_archived_only_at_low_importance(content):
 
 
 @pytest.mark.parametrize(
-    "content", ["用户喜欢深蓝色。", "用户今天说他不吃羊肉。", "Said today that she is afraid of dogs."]
+    "content",
+    [
+        "用户喜欢深蓝色。",
+        "用户今天说他不吃羊肉。",
+        "Said today that she is afraid of dogs.",
+        "Quit drinking today.",
+        "昨天借给老王五万块。",
+        "今天拿到了驾照。",
+    ],
 )
 def test_a_low_preference_that_may_last_is_deferred(content):
     assert route(content) == "defer"
@@ -105,6 +113,8 @@ def test_a_users_lists_replace_the_built_in_ones_and_exempt_beats_project():
         ("Doesn't want jokes.", "Does not want jokes."),
         ("用户周末骑车。常去河边。", "用户周末骑车"),
         ("用户喝红茶，不加奶。", "用户喝红茶。"),
+        ("经过比较，用户选了深色主题。", "用户选了深色主题。"),
+        ("Sends a follow-up in Next.js!", "sends a follow up in next.js"),
         ("饮品|用户喜欢喝红茶。", "下午茶时间|用户喜欢喝红茶。"),
         ("记录 1|每晚睡前读半小时书。", "记录 2|每晚睡前读半小时书。"),
     ],
@@ -133,6 +143,26 @@ def test_entries_that_say_the_same_may_merge(keeper, member):
         ("女儿|对花生过敏。", "儿子|对花生过敏。", "differs_title"),
         ("订单服务|数据库使用 MySQL。", "评论服务|数据库使用 MySQL。", "differs_title"),
         ("Heron|Hosted on a small rented box.", "Osprey|Hosted on a small rented box.", "differs_title"),
+        ("花生|用户对此严重过敏。", "青霉素类的药物|用户对此严重过敏。", "differs_title"),
+        (
+            "Metformin|The user takes one tablet daily.",
+            "Lisinopril|The user takes one tablet daily.",
+            "differs_title",
+        ),
+        (
+            "张伟|每周三下午来上课，家长接送，学费按月结清，喜欢画画。",
+            "李娜|每周三下午来上课，家长接送，学费按月结清，喜欢画画。",
+            "differs_title",
+        ),
+        ("Takes 5 mg nightly", "Takes .5 mg nightly", "differs_wording"),
+        ("用户的血型是 O-", "用户的血型是 O", "differs_wording"),
+        ("Mail li.wei@example.com", "Mail li_wei@example.com", "differs_wording"),
+        ("Run git branch -d", "Run git branch -D", "differs_wording"),
+        ("Files live in ~/config", "Files live in ~/.config", "differs_wording"),
+        ("密码是 bluesky", "密码是 BlueSky", "differs_wording"),
+        ("Password is Summer2024!", "Password is Summer2024", "differs_wording"),
+        ("在这个项目里，用户希望用英文写注释。", "用户希望用英文写注释。", "differs_condition"),
+        ("小李来吃饭，对花生过敏。", "对花生过敏。", "differs_condition"),
         ("称呼用 {{name}}", "称呼用 {{name}}", "template_braces"),
     ],
 )
@@ -146,6 +176,7 @@ def test_a_difference_in_meaning_blocks_a_merge(keeper, member, reason):
         ("甲很好。乙也好。", "乙也好!", "甲很好。乙也好。"),
         ("不喜欢香菜。", "喜欢香菜。", "不喜欢香菜。\n喜欢香菜。"),
         ("One. Two.", "Two. Use v1.5 now.", "One. Two.\nUse v1.5 now."),
+        ("Takes 5 mg.", "Takes .5 mg.", "Takes 5 mg.\nTakes .5 mg."),
         ("a {\n}", "b {\r\n}\n", "a {\n}\nb {\n}"),
     ],
 )
