@@ -2,7 +2,6 @@
 
 import re
 from functools import cache
-from itertools import pairwise
 
 from jobs.triage.gist import BREAK, Gist, clauses, locate, names_the_user, reduce, tokens
 from jobs.triage.keywords import Keywords
@@ -128,8 +127,10 @@ def _small_print(keeper: Gist, member: Gist, ours: list[str], theirs: list[str])
 
 
 def _lone_negations(words: list[str]) -> int:
-    pairs = pairwise(words[:-1])
-    return sum(after == BREAK and "negation" in _marks().find(word) for word, after in pairs)
+    trios = zip(words, words[1:], words[2:-1], strict=False)
+    return sum(
+        before == BREAK == after and "negation" in _marks().find(word) for before, word, after in trios
+    )
 
 
 def _title_obstacle(keeper: Gist, member: Gist) -> str | None:
@@ -156,8 +157,12 @@ def _title_obstacle(keeper: Gist, member: Gist) -> str | None:
 
 def _may_be_a_name(title: str, body: str) -> bool:
     """Short, with no word that names a kind of note, and none that the body has."""
+    return _length(title) <= NAME_LENGTH and not _labels().search(title) and not _echoes(title, body)
+
+
+def _echoes(title: str, body: str) -> bool:
     ours, theirs = ({*_WORD.findall(text), *_HAN_PAIR.findall(text)} for text in (title, body))
-    return _length(title) <= NAME_LENGTH and not _labels().search(title) and not ours & theirs
+    return bool(ours & theirs)
 
 
 def _stands_alone(keeper: Gist, member: Gist) -> bool:
@@ -168,7 +173,9 @@ def _stands_alone(keeper: Gist, member: Gist) -> bool:
     titles = keeper.title, member.title
     # Two bare words may be two names.
     may_be_subjects = any(map(names_an_undertaking, titles)) or max(map(_length, titles)) <= 3
-    return length >= SELF_CONTAINED_LENGTH / 2 and not may_be_subjects
+    # A title that repeats a word of the body sums it up, so there a shorter body will do.
+    enough = SELF_CONTAINED_LENGTH * (0.4 if _echoes(member.title, member.body) else 0.5)
+    return length >= enough and not may_be_subjects
 
 
 def _length(folded: str) -> int:

@@ -120,7 +120,7 @@ def resemblance(first: Gist, second: Gist, min_dice: float) -> float:
     if titles >= min_dice:
         return bodies + titles / 2 if bodies >= 0.1 + chance else 0
     whole = dice(ours | _words(first.title), theirs | _words(second.title))
-    return whole if max(bodies, whole) >= 0.36 + chance else 0
+    return whole if max(bodies, whole) >= 0.3 + chance else 0
 
 
 @cache

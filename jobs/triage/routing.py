@@ -13,7 +13,7 @@ LOW_IMPORTANCE = 2
 _LASTING = ("health", "safety", "identity", "family", "communication", "discipline")
 # Each sign counts once. An entry moves when they add up to ENOUGH_TO_MOVE.
 _PROJECT_WEIGHTS = {
-    "scoped": 5, "undertaking": 3, "component": 1, "choice": 2, "specific": 1, "decision": 1, "in_title": 1,
+    "scoped": 5, "named": 3, "undertaking": 3, "component": 1, "choice": 2, "specific": 1, "decision": 1, "in_title": 1,
     "person": -1, "taste": -1, "habit": -2,
     "health": -2, "safety": -2, "identity": -2, "family": -1, "communication": -2, "discipline": -2,
 }  # fmt: skip
@@ -22,7 +22,11 @@ ENOUGH_TO_MOVE = 3
 _SPECIFIC = re.compile(
     r"《|\d|第[一二三四五六七八九十]|[a-z][A-Z_]|(?<=[a-z,] )[A-Z][a-z]|(?<=[^\x00-\x7f]) ?[A-Z]"
 )
-
+# One particular thing as the setting: "写《…》时", "在 tinyqueue 里", "In the Harbour audit, …".
+_NAMED = re.compile(
+    r"[在写寫给給拍画畫译譯做]《|》[里裡中]|在 ?[A-Za-z][\w-]+ ?[^，。\s]{0,3}[里裡中][，,]"
+    r"|\b(?:[Ii]n|[Ff]or) the [A-Z][a-z]+ [a-z]"
+)
 
 RouteAction = Literal["keep", "move", "archive", "defer"]
 
@@ -67,7 +71,7 @@ class Router:
         if lasting in ("health", "safety") and (memory.type == "preference" or "person" in signs):
             return Route("keep", lasting)
         low = memory.type == "preference" and memory.importance <= LOW_IMPORTANCE
-        passing = low and (bool(signs & {"moment", "whim"}) or signs >= {"recent", "everyday"})
+        passing = low and _is_passing(signs)
         if self._is_project(gist, found, lasting) and not (passing and "scoped" not in signs):
             return Route("move", "project")
         if lasting:
@@ -84,7 +88,9 @@ class Router:
         signs = set(found)
         if self._settings.project_keywords is not None:
             return bool(self._project.find(_text(gist))) and not (lasting and "person" in signs)
-        if not signs & {"scoped", "undertaking", "choice"} and len(found.get("component", ())) < 2:
+        if _NAMED.search(gist.memory.content):
+            signs.add("named")
+        if not signs & {"scoped", "named", "undertaking", "choice"} and len(found.get("component", ())) < 2:
             return False
         further = {
             "decision": gist.memory.type == "decision",
@@ -93,6 +99,14 @@ class Router:
         }
         signs = signs | {name for name, present in further.items() if present}
         return sum(_PROJECT_WEIGHTS.get(sign, 0) for sign in signs) >= ENOUGH_TO_MOVE
+
+
+def _is_passing(signs: set[str]) -> bool:
+    if signs & {"moment", "whim"}:
+        return True
+    return "everyday" in signs and (
+        "recent" in signs or ("slight" in signs and not signs & {"taste", "recurring"})
+    )
 
 
 def _text(gist: Gist) -> str:

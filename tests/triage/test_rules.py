@@ -64,6 +64,9 @@ def test_passing_preferences_are_archived_only_at_low_importance(content):
         "Quit drinking today.",
         "昨天借给老王五万块。",
         "今天拿到了驾照。",
+        "喝咖啡会有点心慌。",
+        "用户喜欢吃有点辣的菜。",
+        "Gets a bit cold after lunch.",
     ],
 )
 def test_a_low_preference_that_may_last_is_deferred(content):
