@@ -18,6 +18,7 @@ from jobs.model import Decision
 from jobs.web.token import sign_in_link
 from tests.support.world import wait_for
 
+SETTLE_SECONDS = 35
 IDLE_SECONDS = 60
 
 
@@ -54,7 +55,7 @@ def idle(folder: Path) -> None:
             with httpx.Client(follow_redirects=True) as client:
                 client.get(str(sign_in_link(keeper))).raise_for_status()
                 client.get(f"http://127.0.0.1:{keeper.settings.http_port}/metrics").raise_for_status()
-            time.sleep(5)
+            time.sleep(SETTLE_SECONDS)
             before, lines, since = cpu_seconds(process), len(server.lines()), time.time()
             time.sleep(IDLE_SECONDS)
             share = (cpu_seconds(process) - before) / IDLE_SECONDS * 100

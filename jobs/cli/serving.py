@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import platform
 import shutil
 import signal
+import sys
 import tempfile
 import threading
 from collections.abc import Callable
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 
 # All else in the environment could point the demo at something real.
 _KEPT_IN_DEMO = ("KEEPER_LANGUAGE", "KEEPER_HTTP_HOST", "KEEPER_HTTP_PORT", "KEEPER_HTTP_ALLOWED_HOSTS")
+_TRIMMABLE_HEAP = {"PYTHONMALLOC": "malloc", "MALLOC_ARENA_MAX": "1"}
 
 
 @click.command()
@@ -70,7 +73,14 @@ def _configuration() -> Configuration:
     return load()
 
 
+def _restart_with_a_trimmable_heap() -> None:
+    """Python's own allocator keeps what a large pass has used. The choice can only be made at start-up."""
+    if platform.libc_ver()[0] == "glibc" and "PYTHONMALLOC" not in os.environ:
+        os.execve(sys.executable, sys.orig_argv, os.environ | _TRIMMABLE_HEAP)
+
+
 def _run(prepare: Callable[[ExitStack], Configuration], sample: bool) -> None:
+    _restart_with_a_trimmable_heap()
     stopping = threading.Event()
     # Before the slow imports, so that an early stop is clean too.
     for number in signal.SIGTERM, signal.SIGINT:

@@ -54,6 +54,9 @@ class Board:
         for state in filter(None, map(self._jobs.get, names)):
             state.failures = min(state.failures, 1)
 
+    def is_running(self, *names: str) -> bool:
+        return any(state.running_since_ms for state in filter(None, map(self._jobs.get, names)))
+
     def is_resting(self, name: str) -> bool:
         """Whether the job failed too recently to be tried again."""
         state = self._jobs.get(name, JobState())

@@ -1,12 +1,13 @@
 """The long-running process: APScheduler drives the ticks, each in a thread of its own."""
 
+import gc
 import logging
 import os
 import sys
 import threading
 import time
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import Any
 
 from apscheduler.executors.pool import ThreadPoolExecutor
@@ -31,10 +32,11 @@ class Every(BaseTrigger):  # type: ignore[misc]
     """Counts from now. IntervalTrigger would list every tick missed during a week's sleep."""
 
     def __init__(self, seconds: float) -> None:
-        self._period = timedelta(seconds=seconds)
+        self._seconds = seconds
 
     def get_next_fire_time(self, previous_fire_time: datetime | None, now: datetime) -> datetime:
-        return now + self._period
+        # On round times, so that ticks share one wake-up.
+        return datetime.fromtimestamp((now.timestamp() // self._seconds + 1) * self._seconds, UTC)
 
 
 class _AsJsonLines(logging.Handler):
@@ -109,6 +111,7 @@ def serve(keeper: Keeper, sample: bool = False) -> None:
     )
     for tick, seconds in schedule.items():
         scheduler.add_job(tick, Every(seconds), next_run_time=datetime.now(UTC))
+    gc.freeze()  # what start-up made is there to stay, so collections need not walk it
     scheduler.start()
     _wait_for_stop(keeper, scheduler)
 

@@ -18,10 +18,10 @@ from jobs.retention import tidy
 from jobs.run import Run, log_failure
 from jobs.runner.activity import Activity
 from jobs.runner.board import Board
+from jobs.runner.footprint import release_memory
 from jobs.runner.ping import pinged
 from jobs.runner.requests import Requests
 from jobs.runner.slots import Slots
-from jobs.status import next_slot
 from jobs.triage.job import triage
 
 SHORTEST_DIARY_POLL_MS = 100
@@ -44,8 +44,8 @@ class Ticks:
     def schedule(self) -> dict[Callable[[], object], float]:
         """Each tick, and the seconds between two of them."""
         return {
-            self.requests: 0.5, self.diary: 0.5, self.store: 1, self.triage: 1, self.purge: 2, self.tagging: 5,
-            self.heartbeat: HEARTBEAT_MS / 1000, self.upkeep: 3600,
+            self.requests: 0.5, self.diary: 1, self.store: 1, self.triage: 1, self.purge: 2, self.tagging: 5,
+            self.heartbeat: HEARTBEAT_MS / 1000, self.shrink: 30, self.upkeep: 3600,
         }  # fmt: skip
 
     def start(self) -> None:
@@ -116,6 +116,10 @@ class Ticks:
         self.board.attempt("ledger", self._read_warnings)
         self.board.attempt("heartbeat", self.board.publish)
 
+    def shrink(self) -> None:
+        if not self.board.is_running(*NIGHTLY):
+            release_memory()
+
     def upkeep(self) -> None:
         self.board.attempt("upkeep", partial(tidy, self.keeper))
 
@@ -149,7 +153,7 @@ class Ticks:
             self.board.attempt("persona", partial(follow_persona, self.keeper))
 
     def _due_slot(self, job: str) -> str | None:
-        if upcoming := next_slot(self.keeper, job):
+        if upcoming := self._slots[job].upcoming():
             self.board.job(job).next_run_ms = to_ms(upcoming)
         else:
             self.board.drop(job)
