@@ -7,7 +7,7 @@ from jobs.triage.gist import BREAK, Gist, clauses, locate, names_the_user, reduc
 from jobs.triage.keywords import Keywords
 from jobs.triage.routing import names_an_undertaking
 from jobs.triage.spelling import spelled_differently
-from jobs.triage.text import HAN, any_of, bigrams, dice, items, word_file
+from jobs.triage.text import HAN, any_of, bigrams, dice, items, length, word_file
 
 # Bodies this long, in Chinese characters or half-words, do not repeat by chance under other titles.
 SELF_CONTAINED_LENGTH = 20
@@ -16,6 +16,7 @@ NAME_LENGTH = 4
 _FIGURE = re.compile(
     r"-?\d+(?:[.,:/-]\d+)*|[零〇二两三四五六七八九十百千万亿半]+|(?<=[第周期])[一日天]|一(?=[月号日点年天周次])"
 )
+_UNIT = re.compile(f" *([{HAN}%]|[a-z]{{1,3}})")
 _WORD = re.compile("[a-z]+")
 _HAN_PAIR = re.compile(f"(?=([{HAN}]{{2}}))")
 _TITLE_WORD = re.compile(rf"[{HAN}]+|[^\W_{HAN}]+[+#]*|[^\w\s\x00-\x7f\u2000-\u206f\u3000-\u303f]")
@@ -30,6 +31,7 @@ def _marks() -> Keywords:
         "qualifier": items(words["qualifiers"]),
         "subject": subjects,
         "pointer": items(words["pointers"]),
+        "unmarked": items(words["unmarked"]),
     }
     return Keywords(lists)
 
@@ -45,6 +47,14 @@ def _labels() -> re.Pattern[str]:
     words = word_file("comparing")
     return re.compile(
         rf"(?:{any_of(items(words['counters']))})(?:[ #]*\d+$)?|{any_of(items(words['labels']))}"
+    )
+
+
+@cache
+def _back_reference() -> re.Pattern[str]:
+    words = word_file("comparing")
+    return re.compile(
+        f" *(?!{any_of(items(words['continuations']))})(?:{any_of(items(words['back_references']))})"
     )
 
 
@@ -101,11 +111,20 @@ def _extension_obstacle(shared: str, before: list[str], after: list[str]) -> str
         _takes_back(clause, shared) for clause in _spelled(after).split(BREAK)
     ):
         return "differs_negation"
-    if "qualifier" in marks or "?" in added:
+    comments = any(map(_back_reference().match, _spelled(after).split(BREAK)))
+    if "qualifier" in marks or "?" in added or comments:
         return "differs_condition"
     if "subject" in _marks().find(_spelled(before)) or _FIGURE.search(_spelled(before)):
         return "differs_subject"
-    return "differs_number" if _FIGURE.search(added) and _FIGURE.search(shared) else None
+    ours, theirs = _units(shared), _units(added)
+    # A figure with no unit could count anything.
+    return "differs_number" if ours & theirs or (ours and theirs and "" in ours | theirs) else None
+
+
+def _units(text: str) -> set[str]:
+    """What each figure counts, by the character or word after it."""
+    units = (_UNIT.match(text, figure.end()) for figure in _FIGURE.finditer(text))
+    return {("date" if unit[1] in "年月日号" else unit[1]) if unit else "" for unit in units}
 
 
 def _takes_back(clause: str, shared: str) -> bool:
@@ -157,7 +176,7 @@ def _title_obstacle(keeper: Gist, member: Gist) -> str | None:
 
 def _may_be_a_name(title: str, body: str) -> bool:
     """Short, with no word that names a kind of note, and none that the body has."""
-    return _length(title) <= NAME_LENGTH and not _labels().search(title) and not _echoes(title, body)
+    return length(title) <= NAME_LENGTH and not _labels().search(title) and not _echoes(title, body)
 
 
 def _echoes(title: str, body: str) -> bool:
@@ -167,19 +186,15 @@ def _echoes(title: str, body: str) -> bool:
 
 def _stands_alone(keeper: Gist, member: Gist) -> bool:
     """Whether the body says what it is about, so that a title is only a label."""
-    length = _length(member.body)
-    if names_the_user(keeper.body) or length >= SELF_CONTAINED_LENGTH or names_an_undertaking(member.body):
+    size = length(member.body)
+    if names_the_user(keeper.body) or size >= SELF_CONTAINED_LENGTH or names_an_undertaking(member.body):
         return True
     titles = keeper.title, member.title
     # Two bare words may be two names.
-    may_be_subjects = any(map(names_an_undertaking, titles)) or max(map(_length, titles)) <= 3
+    may_be_subjects = any(map(names_an_undertaking, titles)) or max(map(length, titles)) <= 3
     # A title that repeats a word of the body sums it up, so there a shorter body will do.
     enough = SELF_CONTAINED_LENGTH * (0.4 if _echoes(member.title, member.body) else 0.5)
-    return length >= enough and not may_be_subjects
-
-
-def _length(folded: str) -> int:
-    return len(re.findall(f"[{HAN}]", folded)) + 2 * len(_WORD.findall(folded))
+    return size >= enough and not may_be_subjects
 
 
 def _unexplained_marks(title: str, body: str) -> set[str]:

@@ -4,7 +4,10 @@ import re
 import unicodedata
 from functools import cache
 
+from ahocorasick_rs import AhoCorasick, MatchKind
+
 from jobs.model import Memory
+from jobs.triage.figures import standard_figures
 from jobs.triage.text import HAN, any_of, fold, items, squash, word_file
 
 BREAK = "|"
@@ -12,6 +15,18 @@ BREAK = "|"
 _TOKEN = re.compile(rf"[{HAN}]|(?:(?<![a-z0-9])-)?\d+(?:[.,:/-]\d+)*|[^\W\d_{HAN}]+|\n|\S")
 _INSIDE_A_NAME = re.compile(r"\.[a-z0-9]")  # Next.js, .NET
 _LATIN_LETTER = re.compile("[a-z]")
+_CONTRACTIONS = {
+    "can't": "cannot",
+    "won't": "will not",
+    "n't": " not",
+    "'ve": " have",
+    "'ll": " will",
+    "'re": " are",
+}
+_BRITISH = re.compile(
+    r"is(?<=[a-z]{3}[^w]is)(?=(?:e[sdr]?|ing|ations?)\b)|our(?<=[a-z]{3}our)(?=(?:s|ed|ite|hood)?\b)"
+)
+_AMERICAN = {"is": "iz", "our": "or"}
 _BREAKS = frozenset(",.;!:\n。、()—…")
 _MEANINGFUL_PUNCTUATION = frozenset("#%&*@/\\?‰")
 
@@ -20,24 +35,33 @@ class _Reducer:
     def __init__(self) -> None:
         words = word_file("comparing")
         self._standard = dict.fromkeys(items(words["fillers"]), "")
-        for line in words["synonyms"].strip().split("\n"):
-            self._standard |= dict.fromkeys(items(line)[1:], items(line)[0])
+        self._standard |= {word: word for word in items(words["whole_words"])}
+        for line in words["synonyms"].splitlines():
+            self._standard |= {word: items(line)[0] for word in items(line)[1:]}
         self.subject = re.compile(rf"(?:^|(?<=[,.;!:\n。]))\s*(?:{any_of(items(words['subjects']))})")
         self.joiner = re.compile(any_of(items(words["joiners"])))
-        # Two patterns, because one that opens with plain characters is searched many times faster.
-        self._chinese = re.compile(any_of(word for word in self._standard if not word.isascii()))
-        self._latin = re.compile(
-            any_of(word for word in self._standard if word.isascii()) + r"|\ba(?= [a-z])"
-        )
+        self._chinese = [word for word in self._standard if not word.isascii()]
+        self._chinese_finder = AhoCorasick(self._chinese, matchkind=MatchKind.LeftmostLongest)
+        # "A few" is not "few".
+        article = r"\ba(?= (?!few\b|little\b)[a-z])"
+        self._latin = re.compile(f"{any_of(word for word in self._standard if word.isascii())}|{article}")
 
     def __call__(self, folded: str) -> str:
         if "user" in folded or "用" in folded:
             folded = self.subject.sub(" ", folded)
-        if "n't" in folded:
-            folded = folded.replace("can't", "cannot").replace("won't", "will not").replace("n't", " not")
+        if "'" in folded:
+            for short, full in _CONTRACTIONS.items():
+                folded = folded.replace(short, full)
+        if _LATIN_LETTER.search(folded):
+            folded = self._latin.sub(self._replacement, folded)
+            folded = _BRITISH.sub(lambda ending: _AMERICAN[ending[0]], folded)
         if not folded.isascii():
-            folded = self._chinese.sub(self._replacement, folded)
-        return self._latin.sub(self._replacement, folded) if _LATIN_LETTER.search(folded) else folded
+            parts, done = [], 0
+            for index, start, end in self._chinese_finder.find_matches_as_indexes(folded):
+                parts += folded[done:start], self._standard[self._chinese[index]]
+                done = end
+            folded = "".join(parts) + folded[done:]
+        return standard_figures(folded)
 
     def _replacement(self, match: re.Match[str]) -> str:
         return self._standard.get(match[0], "")

@@ -7,25 +7,30 @@ from typing import Literal, NamedTuple
 from jobs.settings.schema import Settings
 from jobs.triage.gist import Gist
 from jobs.triage.keywords import Keywords
-from jobs.triage.text import items, word_file
+from jobs.triage.text import items, length, word_file
 
 LOW_IMPORTANCE = 2
 _LASTING = ("health", "safety", "identity", "family", "communication", "discipline")
 # Each sign counts once. An entry moves when they add up to ENOUGH_TO_MOVE.
 _PROJECT_WEIGHTS = {
-    "scoped": 5, "named": 3, "undertaking": 3, "component": 1, "choice": 2, "specific": 1, "decision": 1, "in_title": 1,
-    "person": -1, "taste": -1, "habit": -2,
-    "health": -2, "safety": -2, "identity": -2, "family": -1, "communication": -2, "discipline": -2,
+    "scoped": 6, "named": 4, "undertaking": 3, "choice": 2, "component": 1, "specific": 1, "decision": 1, "in_title": 1,
+    "person": -1, "taste": -1, "universal": -1, "leaves_the_prompt": -1,
+    "habit": -2, "unnamed": -2, "lasting": -2, "occasion": -3,
 }  # fmt: skip
 ENOUGH_TO_MOVE = 3
+_OCCASION = {"everyday", "recent", "slight", "wish", "pointing", "event", "indifferent"}
+# A whim is told in one breath. A longer story usually has a point, even if it is told as one day's event.
+BRIEF_LENGTH = 32
+_SECOND_SENTENCE = re.compile(r"[。！？].|[.!?] .")
 # A quoted work, a figure or ordinal, or a name such as tinyQueue, order-sync or a capital in mid-sentence.
 _SPECIFIC = re.compile(
-    r"《|\d|第[一二三四五六七八九十]|[a-z][A-Z_]|(?<=[a-z,] )[A-Z][a-z]|(?<=[^\x00-\x7f]) ?[A-Z]"
+    r"[《“「]|\d|第[一二三四五六七八九十]|[a-z][A-Z_]|(?<=[a-z,] )[A-Z][a-z]|(?<=[^\x00-\x7f]) ?[A-Z]"
 )
 # One particular thing as the setting: "写《…》时", "在 tinyqueue 里", "In the Harbour audit, …".
 _NAMED = re.compile(
-    r"[在写寫给給拍画畫译譯做]《|》[里裡中]|在 ?[A-Za-z][\w-]+ ?[^，。\s]{0,3}[里裡中][，,]"
-    r"|\b(?:[Ii]n|[Ff]or) the [A-Z][a-z]+ [a-z]"
+    r"[在写寫给給拍画畫译譯做]《|》[里裡中的]|^《|[给給为為替][^，。]{1,10}(?:做|设计|設計|写|寫|开发|開發)的"
+    r"|在 ?[A-Za-z][\w-]+ ?[^，。\s]{0,3}[里裡中][，,]"
+    r"|\b(?:[Ii]n|[Ff]or) the [A-Z][a-z]+ [a-z]|^(?:In|For) the \w+"
 )
 
 RouteAction = Literal["keep", "move", "archive", "defer"]
@@ -70,9 +75,9 @@ class Router:
         # Health and safety are the facts that must never drop out of the prompt.
         if lasting in ("health", "safety") and (memory.type == "preference" or "person" in signs):
             return Route("keep", lasting)
-        low = memory.type == "preference" and memory.importance <= LOW_IMPORTANCE
+        low = _is_low_preference(gist)
         passing = low and _is_passing(signs)
-        if self._is_project(gist, found, lasting) and not (passing and "scoped" not in signs):
+        if self._is_project(gist, found, lasting, passing):
             return Route("move", "project")
         if lasting:
             return Route("keep", lasting)
@@ -80,11 +85,11 @@ class Router:
             return Route("keep", "persona")
         if not (low and self._settings.archive_low_importance):
             return Route("keep", "habit") if "habit" in signs else Route("defer", "unclear")
-        if passing and not signs & {"habit", "maybe", "exempt", "undertaking"}:
+        if passing and _is_brief(gist) and not signs & {"habit", "maybe", "exempt", "scoped", "undertaking"}:
             return Route("archive", "passing")
         return Route("defer", "maybe_lasting")
 
-    def _is_project(self, gist: Gist, found: dict[str, set[str]], lasting: str | None) -> bool:
+    def _is_project(self, gist: Gist, found: dict[str, set[str]], lasting: str | None, passing: bool) -> bool:
         signs = set(found)
         if self._settings.project_keywords is not None:
             return bool(self._project.find(_text(gist))) and not (lasting and "person" in signs)
@@ -92,7 +97,12 @@ class Router:
             signs.add("named")
         if not signs & {"scoped", "named", "undertaking", "choice"} and len(found.get("component", ())) < 2:
             return False
+        only_generic = "generic" in signs and found["generic"] >= found["undertaking"]
         further = {
+            "unnamed": only_generic and "named" not in signs,
+            "lasting": lasting,
+            "leaves_the_prompt": _is_low_preference(gist),
+            "occasion": passing and "scoped" not in signs,
             "decision": gist.memory.type == "decision",
             "specific": _SPECIFIC.search(gist.memory.content),
             "in_title": _built_in().find(gist.title).keys() & {"scoped", "undertaking", "component"},
@@ -101,12 +111,21 @@ class Router:
         return sum(_PROJECT_WEIGHTS.get(sign, 0) for sign in signs) >= ENOUGH_TO_MOVE
 
 
+def _is_low_preference(gist: Gist) -> bool:
+    return gist.memory.type == "preference" and gist.memory.importance <= LOW_IMPORTANCE
+
+
 def _is_passing(signs: set[str]) -> bool:
     if signs & {"moment", "whim"}:
         return True
-    return "everyday" in signs and (
-        "recent" in signs or ("slight" in signs and not signs & {"taste", "recurring"})
-    )
+    if "recent" in signs and signs & {"everyday", "wish"} and "recurring" not in signs:
+        return True
+    needed = 4 if signs & {"taste", "recurring"} else 2 if "everyday" in signs else 3
+    return len(signs & _OCCASION) >= needed
+
+
+def _is_brief(gist: Gist) -> bool:
+    return length(gist.body) <= (BRIEF_LENGTH * 0.75 if _SECOND_SENTENCE.search(gist.body) else BRIEF_LENGTH)
 
 
 def _text(gist: Gist) -> str:

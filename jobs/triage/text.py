@@ -52,6 +52,11 @@ def squash(folded: str) -> str:
     return _NOT_ALPHANUMERIC.sub("", folded)
 
 
+def length(folded: str) -> int:
+    """In Chinese characters. A Latin word counts as two."""
+    return len(re.findall(f"[{HAN}]", folded)) + 2 * len(re.findall("[a-z]+", folded))
+
+
 def bigrams(text: str) -> set[str]:
     return set(map(str.__add__, text, text[1:])) or {text}
 

@@ -1,15 +1,20 @@
 import json
+import re
 import shlex
 import subprocess
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from jobs.model import Memory
 from jobs.settings.schema import Settings
 from jobs.triage.compare import obstacle
+from jobs.triage.figures import standard_figures
 from jobs.triage.gist import Gist
 from jobs.triage.merge import combined_text
 from jobs.triage.routing import Router
+from jobs.triage.text import items, word_file
 from tests.support.world import COMMAND, ROOT, needs_shared
 
 
@@ -43,7 +48,8 @@ def test_lasting_facts_stay_whatever_their_importance(content):
 
 
 @pytest.mark.parametrize(
-    "content", ["用户今晚想喝汽水。", "使用者剛才覺得那段影片很好笑。", "Fancies soup today."]
+    "content",
+    ["用户今晚想喝汽水。", "使用者剛才覺得那段影片很好笑。", "Fancies soup today.", "这次想坐靠门的位子。"],
 )
 def test_passing_preferences_are_archived_only_at_low_importance(content):
     assert route(content, 2) == "archive"
@@ -67,6 +73,11 @@ def test_passing_preferences_are_archived_only_at_low_importance(content):
         "喝咖啡会有点心慌。",
         "用户喜欢吃有点辣的菜。",
         "Gets a bit cold after lunch.",
+        "用户觉得榴莲难吃。",
+        "用户中午要睡一觉。",
+        "用户想少喝奶茶。",
+        "Wants to eat less at dinner.",
+        "昨天喝了一口啤酒。半夜浑身发红，折腾到天亮才缓过来，旁边的人都吓坏了，他自己也后怕。",
     ],
 )
 def test_a_low_preference_that_may_last_is_deferred(content):
@@ -119,6 +130,13 @@ def test_a_users_lists_replace_the_built_in_ones_and_exempt_beats_project():
         ("经过比较，用户选了深色主题。", "用户选了深色主题。"),
         ("Sends a follow-up in Next.js!", "sends a follow up in next.js"),
         ("饮品|用户喜欢喝红茶。", "下午茶时间|用户喜欢喝红茶。"),
+        ("预算是十五万元，每天喝两杯。", "预算是 150,000 元，每天喝2杯"),
+        ("首付 2.5 万。", "首付25000"),
+        ("Keeps bees and has a stall.", "Keeps bees."),
+        ("2027年3月8号交稿，定金百分之三十。", "2027-03-08 交稿，定金 30%。"),
+        ("使用者正在寫記帳軟體。", "用户在写记账软件"),
+        ("They've organised two colours.", "They have organized 2 colors"),
+        ("用户在准备五月的比赛，每周练四次。", "用户在准备五月的比赛。"),
         ("记录 1|每晚睡前读半小时书。", "记录 2|每晚睡前读半小时书。"),
     ],
 )
@@ -135,6 +153,13 @@ def test_entries_that_say_the_same_may_merge(keeper, member):
         ("用户喜欢香菜，不喜欢了。", "用户喜欢香菜。", "differs_negation"),
         ("周五发布，老板不同意。", "周五发布。", "differs_negation"),
         ("每次吃 1.5 片", "每次吃 15 片", "differs_number"),
+        ("用户请了三四天假", "用户请了34天假", "differs_number"),
+        ("月租一千五", "月租1005", "differs_number"),
+        ("二月休假", "两月休假", "differs_number"),
+        ("Wants a few reminders", "Wants few reminders", "differs_wording"),
+        ("用户管仓库。这事归老陈了。", "用户管仓库。", "differs_condition"),
+        ("Uses Vim. That is for the story.", "Uses Vim.", "differs_condition"),
+        ("用户坐地铁上班，到月底为止。", "用户坐地铁上班。", "differs_condition"),
         ("Store at -4 degrees", "Store at 4 degrees", "differs_number"),
         ("闹钟定在 7 点，8 点也行。", "闹钟定在 7 点", "differs_number"),
         ("用户的妹妹对花生过敏", "用户对花生过敏", "differs_subject"),
@@ -171,6 +196,19 @@ def test_entries_that_say_the_same_may_merge(keeper, member):
 )
 def test_a_difference_in_meaning_blocks_a_merge(keeper, member, reason):
     assert difference(keeper, member) == reason
+
+
+@pytest.mark.parametrize("word", items(word_file("comparing")["qualifiers"]))
+def test_no_synonym_takes_the_force_out_of_a_qualifier(word):
+    assert difference(f"用户喝红茶, 茶 {word} 茶", "用户喝红茶")
+
+
+@given(st.integers(2, 9999))
+def test_a_numeral_written_out_equals_its_figure(number):
+    digits = zip(f"{number:04}", ("千", "百", "十", ""), strict=True)
+    spelled = "".join("零一二三四五六七八九"[int(d)] + (place if d != "0" else "") for d, place in digits)
+    spelled = re.sub("^一十", "十", re.sub("零+", "零", spelled).strip("零"))
+    assert standard_figures(f"共{spelled}本").replace(" ", "") == f"共{number}本"
 
 
 @pytest.mark.parametrize(
