@@ -56,7 +56,8 @@ class _Reducer:
             folded = self._latin.sub(self._replacement, folded)
             folded = _BRITISH.sub(lambda ending: _AMERICAN[ending[0]], folded)
         if not folded.isascii():
-            parts, done = [], 0
+            parts: list[str] = []
+            done = 0
             for index, start, end in self._chinese_finder.find_matches_as_indexes(folded):
                 parts += folded[done:start], self._standard[self._chinese[index]]
                 done = end
