@@ -3,9 +3,10 @@ from pathlib import Path
 
 import click
 
-from benchmarks import footprint, triage
+from benchmarks import footprint, quality, triage
 
 PARTS = {
+    "quality": quality.scores,
     "triage": triage.at_scale,
     "incremental": triage.incremental,
     "lock": triage.lock_times,

@@ -20,8 +20,11 @@ from tests.support.world import Server, free_port
 COMMAND = [sys.executable, "-m", "jobs"]
 
 
-def report(name: str, value: float, unit: str, limit: float | None = None) -> None:
-    verdict = "" if limit is None else f"goal {limit:.3g}: {'met' if value <= limit else 'MISSED'}"
+def report(name: str, value: float, unit: str, limit: float | None = None, at_least: bool = False) -> None:
+    verdict = ""
+    if limit is not None:
+        met = value >= limit if at_least else value <= limit
+        verdict = f"goal {limit:.3g}: {'met' if met else 'MISSED'}"
     print(f"{name:62}{value:9.3f} {unit:4}{verdict}", flush=True)
 
 

@@ -14,6 +14,7 @@ _LASTING = ("health", "safety", "identity", "family", "communication", "discipli
 # Each sign counts once. An entry moves when they add up to ENOUGH_TO_MOVE.
 _PROJECT_WEIGHTS = {
     "scoped": 6, "named": 4, "undertaking": 3, "choice": 2, "component": 1, "specific": 1, "decision": 1, "in_title": 1,
+    "several": 1, "pointed_at": 2,
     "person": -1, "taste": -1, "universal": -1, "leaves_the_prompt": -1,
     "habit": -2, "unnamed": -2, "lasting": -2, "occasion": -3,
 }  # fmt: skip
@@ -29,8 +30,8 @@ _SPECIFIC = re.compile(
 # One particular thing as the setting: "写《…》时", "在 tinyqueue 里", "In the Harbour audit, …".
 _NAMED = re.compile(
     r"[在写寫给給拍画畫译譯做]《|》[里裡中的]|^《|[给給为為替][^，。]{1,10}(?:做|设计|設計|写|寫|开发|開發)的"
-    r"|在 ?[A-Za-z][\w-]+ ?[^，。\s]{0,3}[里裡中][，,]"
-    r"|\b(?:[Ii]n|[Ff]or) the [A-Z][a-z]+ [a-z]|^(?:In|For) the \w+"
+    r"|在 ?[A-Za-z][\w-]+ ?[^，。\s]{0,3}[里裡中][，,]|^在? ?[a-z]+[-_][a-z]+ ?[^\x00-\x7f]"
+    r"|\b(?:[IiOo]n|[Ff]or) the [A-Z][a-z]+ \w|^(?:In|For) the \w+|^The (?!User)[A-Z][a-z]+ \w"
 )
 
 RouteAction = Literal["keep", "move", "archive", "defer"]
@@ -97,10 +98,12 @@ class Router:
             signs.add("named")
         if not signs & {"scoped", "named", "undertaking", "choice"} and len(found.get("component", ())) < 2:
             return False
-        only_generic = "generic" in signs and found["generic"] >= found["undertaking"]
+        particular = found.get("undertaking", set()) - found.get("generic", set())
         further = {
-            "unnamed": only_generic and "named" not in signs,
+            "unnamed": "generic" in signs and not particular and "named" not in signs,
             "lasting": lasting,
+            "several": len(particular) > 1 and not lasting,
+            "pointed_at": signs >= {"pointing", "undertaking"} and not passing,
             "leaves_the_prompt": _is_low_preference(gist),
             "occasion": passing and "scoped" not in signs,
             "decision": gist.memory.type == "decision",
@@ -120,7 +123,9 @@ def _is_passing(signs: set[str]) -> bool:
         return True
     if "recent" in signs and signs & {"everyday", "wish"} and "recurring" not in signs:
         return True
-    needed = 4 if signs & {"taste", "recurring"} else 2 if "everyday" in signs else 3
+    needed = 2 if "everyday" in signs else 3
+    if signs & {"taste", "recurring"}:
+        needed = 3 if signs & {"pointing", "event"} else 4
     return len(signs & _OCCASION) >= needed
 
 

@@ -154,6 +154,7 @@ def test_entries_that_say_the_same_may_merge(keeper, member):
         ("周五发布，老板不同意。", "周五发布。", "differs_negation"),
         ("每次吃 1.5 片", "每次吃 15 片", "differs_number"),
         ("用户请了三四天假", "用户请了34天假", "differs_number"),
+        ("这些菜不都吃", "这些菜都不吃", "differs_wording"),
         ("月租一千五", "月租1005", "differs_number"),
         ("二月休假", "两月休假", "differs_number"),
         ("Wants a few reminders", "Wants few reminders", "differs_wording"),
