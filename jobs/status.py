@@ -7,6 +7,7 @@ from typing import Any
 from cronsim import CronSim
 
 from jobs.clock import from_iso, from_ms, to_iso, to_ms
+from jobs.diary.state import last_damaged
 from jobs.diary.texts import relation_since
 from jobs.diary.watch import DiaryWatch
 from jobs.errors import KeeperError, as_keeper_error
@@ -60,12 +61,13 @@ def local_time(settings: Settings, moment: datetime | str | None) -> str:
 def diary_status(keeper: Keeper, watch: DiaryWatch) -> dict[str, Any]:
     view = watch.check()
     state = view.state
-    relation = {"label": state.relation.get("label"), "since": relation_since(state, keeper.settings)}
+    relation = {"label": state.relation.get("label") or "—", "since": relation_since(state, keeper.settings)}
     return {
         "counts": view.diary.counts,
         "unrecognised": view.diary.unrecognised[:UNRECOGNISED_SHOWN],
         "unrecognised_count": len(view.diary.unrecognised),
-        "verdict": state.values.get("verdict"),
+        "verdict": state.verdict or None,
+        "set_aside": None if state.verdict else last_damaged(keeper.settings),
         "reason": state.values.get("reason"),
         "checked": to_iso(from_ms(state.checked_ms)) if state.checked_ms else None,
         "relation": relation | {"confirmed": state.confirmed} if state.relation else None,
@@ -144,6 +146,8 @@ def describe_diary(diary: dict[str, Any], settings: Settings, language: str) -> 
         )
     else:
         lines.append(say(language, "status.no_verdict"))
+    if diary["set_aside"]:
+        lines.append(say(language, "status.set_aside", name=diary["set_aside"]))
     if relation := diary["relation"]:
         key = "status.relation" if relation["confirmed"] else "status.past_relation"
         lines.append(

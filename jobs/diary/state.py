@@ -1,8 +1,11 @@
 """state.json: the last verdict, in the format of dsh-diary-relation-check."""
 
+import glob
 import json
 import os
+import sys
 import time
+import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -38,7 +41,16 @@ class State:
 
     @property
     def confirmed(self) -> bool:
-        return self.relation.get("status") == "confirmed" and self.values.get("verdict") != "broken"
+        return _word(self.relation.get("status")) == "confirmed" and self.verdict != "broken"
+
+    @property
+    def verdict(self) -> str:
+        return _word(self.values.get("verdict"))
+
+    @property
+    def since_ms(self) -> int:
+        stated = _number(self.relation.get("since"))
+        return int(stated * 1000 if stated < SECONDS_BELOW else stated)
 
     @property
     def allowed_verdicts(self) -> tuple[str, ...]:
@@ -51,11 +63,7 @@ class State:
     @property
     def checked_ms(self) -> int:
         """`lastCheckMs`, put right where a model wrote seconds or the future."""
-        try:
-            stated = float(self.values.get("lastCheckMs") or 0)
-        except (TypeError, ValueError, OverflowError):
-            return 0
-        if not stated > 0:
+        if not (stated := _number(self.values.get("lastCheckMs"))):
             return 0
         if stated < SECONDS_BELOW:
             return min(int(stated * 1000) + 999, self.written_ms)
@@ -63,9 +71,30 @@ class State:
         return int(stated) if stated <= self.written_ms + FILE_CLOCK_LAG_MS else self.written_ms
 
 
+def _word(value: object) -> str:
+    """A model that writes the file itself may give "Confirmed." for "confirmed"."""
+    return unicodedata.normalize("NFKC", str(value or "")).strip(" .。").lower()
+
+
+def _number(value: Any) -> float:
+    """Zero for anything but a positive number, which may be written as text."""
+    try:
+        return min(float(value), sys.maxsize) if float(value) > 0 else 0
+    except (TypeError, ValueError, OverflowError):
+        return 0
+
+
 def state_path(settings: Settings) -> Path:
     assert settings.diary_dir, "the diary job is off"
     return settings.state_file or settings.diary_dir.parent / ".dsh-diary-relation-check" / "state.json"
+
+
+def last_damaged(settings: Settings) -> str | None:
+    """The name under which a damaged file was last set aside."""
+    path = state_path(settings)
+    return max(
+        (aside.name for aside in path.parent.glob(f"{glob.escape(path.name)}.damaged-*")), default=None
+    )
 
 
 def read_state(path: Path) -> State:
@@ -118,6 +147,6 @@ def judged(state: State, verdict: object, reason: object, label: object, now_ms:
             "status": "confirmed",
             "since": since or now_ms,
         }
-    elif state.relation and "broken" in (verdict, state.values.get("verdict")):
+    elif state.relation and "broken" in (verdict, state.verdict):
         values["relation"] = state.relation | {"status": "broken"}
     return values

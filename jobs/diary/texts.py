@@ -137,8 +137,8 @@ def _judgement(settings: Settings, diary: Diary, changes: Changes, state: State,
 
 def relation_since(state: State, settings: Settings) -> str:
     try:
-        return from_ms(state.relation["since"]).astimezone(settings.zone).date().isoformat()
-    except (KeyError, TypeError, ValueError, OverflowError):
+        return from_ms(state.since_ms).astimezone(settings.zone).date().isoformat() if state.since_ms else ""
+    except (ValueError, OverflowError):
         return ""
 
 

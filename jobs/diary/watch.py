@@ -127,7 +127,7 @@ class DiaryWatch:
             changes.catch_up(checked_ms, now_ms)
             if state.lacks_reason:
                 keeper.log.emit("verdict.refused", "warning", job="diary", reason="verdict_no_reason")
-            elif state.values.get("verdict") in VERDICTS:
+            elif state.verdict in VERDICTS:
                 with suppress(KeeperError):  # the reminder must not wait on the ledger
                     self._keep_verdict(state, changes.state_mark, "file")
         changes.save(keeper.volume.diary_changes)
@@ -153,7 +153,7 @@ class DiaryWatch:
             return State()
 
     def _keep_verdict(self, state: State, request: str, via: str) -> None:
-        verdict, label = state.values["verdict"], state.relation.get("label")
+        verdict, label = state.verdict, state.relation.get("label")
         with self._keeper.ledger() as ledger:
             when = (
                 to_iso(from_ms(state.checked_ms or state.written_ms)) if via == "file" else self._keeper.now()

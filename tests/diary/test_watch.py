@@ -219,6 +219,19 @@ def test_a_damaged_state_is_set_aside_and_counts_as_never_judged(world, watch, d
     write_state(world, damaged)
     assert len(watch.check().changed) == 2 and world.logged("state.damaged")
     assert [path.read_bytes() for path in world.state.parent.iterdir()] == [damaged]
+    assert f"set aside as {next(world.state.parent.iterdir()).name}" in world.cli("diary", "check")
+
+
+@pytest.mark.parametrize(
+    ("status", "since"),
+    [("Confirmed.", 1793707286), (" confirmed ", "1793707286776"), ("ｃｏｎｆｉｒｍｅｄ", 1793707286776.0)],
+)
+def test_a_relation_as_a_model_writes_it_reads_as_a_clean_one(world, watch, status, since):
+    write_state(
+        world, verdict="Yes", reason="理由", relation={"label": "朋友", "status": status, "since": since}
+    )
+    shown = world.cli("diary", "check")
+    assert "Last verdict: yes" in shown and "朋友, confirmed since 2026-11-03" in shown
 
 
 @pytest.mark.parametrize(
