@@ -12,10 +12,11 @@ services:
       - path: .env
         required: false
     environment:
-      # Paths as DSH sees them, for reminders and for `dsh-keeper plugin`.
+      # Paths as DSH sees them, for reminders, messages and `dsh-keeper plugin`.
       HOST_HOME: ${HOME:-${USERPROFILE:-}}
       HOST_CHECKOUT: ${PWD:-}
-      HOST_DATA_DIR: ${KEEPER_DATA_DIR:-}
+      HOST_DATA_DIR: ${KEEPER_DATA_DIR:-~/.dsh/keeper}
+      HOST_MEMORY_DIR: ${KEEPER_MEMORY_DIR:-}
       KEEPER_HTTP_HOST: 0.0.0.0
     ports:
       - 127.0.0.1:${KEEPER_HTTP_PORT:-8770}:${KEEPER_HTTP_PORT:-8770}

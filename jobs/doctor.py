@@ -11,6 +11,7 @@ from jobs.diary.layers import Diary, scan_folder
 from jobs.diary.texts import host_path
 from jobs.errors import KeeperError, as_keeper_error
 from jobs.health import judge, read_status
+from jobs.host import on_host
 from jobs.keeper import Keeper
 from jobs.mneme.location import UNSAFE_MOUNTS, mount_type
 from jobs.mneme.mirror import Mirror
@@ -75,7 +76,9 @@ def _ownership(keeper: Keeper) -> Iterator[_Note]:
     owners = {path.stat().st_uid: path for path in reversed(paths) if path.exists()}
     if len(owners) > 1:
         yield _note(
-            "error", "owners_differ", owners=", ".join(f"{path} (uid {uid})" for uid, path in owners.items())
+            "error",
+            "owners_differ",
+            owners=", ".join(f"{on_host(path)} (uid {uid})" for uid, path in owners.items()),
         )
     else:
         yield _note("ok", "owner", uid=next(iter(owners), os.geteuid()))

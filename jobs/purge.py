@@ -18,6 +18,7 @@ from jobs.run import Run, Trigger, start_run
 class PurgePlan:
     decisions: list[Decision] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)
+    archived: int = 0
 
     @property
     def fingerprint(self) -> str:
@@ -39,7 +40,7 @@ def plan_purge(keeper: Keeper, store: Store, ledger: Ledger, at: datetime) -> Pu
     spared = ledger.choices.of("pinned", "restored", "unpurged") | store.cited_as_evidence()
     spared |= {key for key, was in ledger.seen.owners().items() if was.hidden}  # should its marker be wiped
     reading = store.archived()
-    plan = PurgePlan(skipped=reading.malformed)
+    plan = PurgePlan(skipped=reading.malformed, archived=sum(not m.hidden for m in reading.memories))
     for memory in reading.memories:
         if memory.hidden or memory.id in spared or memory.importance > settings.purge_max_importance:
             continue
@@ -76,6 +77,8 @@ def purge(
             done = applier.apply(decisions)
         if important := sum(decision.reason == "expired_important" for decision in done):
             run.note("important_archived", count=important)
+        if staying := plan.archived - len(done):
+            run.note("archived_staying", count=staying, days=keeper.settings.purge_days)
     return run
 
 

@@ -35,7 +35,8 @@ def headline(run: Run, language: str) -> list[str]:
 def describe(run: Run, language: str, limit: int | None = None) -> list[str]:
     """Each change and skip, up to `limit` of each, then the totals."""
     lines = []
-    shown = [d for d in run.decisions if d.action not in ("keep", "defer") or d.reason == "hand_edit"]
+    # What a rule or the model leaves as it is would drown out the rest.
+    shown = [d for d in run.decisions if d.action not in ("keep", "defer") or d.by == "user"]
     shown.sort(key=lambda decision: decision.reason != "expired_important")
     for decision in shown[:limit]:
         action, reason = say(language, f"action.{decision.action}"), explain(language, decision.reason)

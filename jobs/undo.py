@@ -47,13 +47,15 @@ def undo(keeper: Keeper, run_id: str, dry_run: bool = False) -> Run:
     return run
 
 
-def restore(keeper: Keeper, memory_id: str) -> Run:
+def restore(keeper: Keeper, memory_id: str, dry_run: bool = False) -> Run:
     """Make one entry visible again, from its snapshot if need be, or give it its old type back."""
-    with start_run(keeper, "restore") as run, writing(run) as applier:
+    with start_run(keeper, "restore", dry_run=dry_run) as run, writing(run) as applier:
         history = run.ledger.decisions.search(memory=memory_id, limit=_HISTORY_SEARCHED) if memory_id else []
         if len({record.memory for record in history}) == 1 and history[0].action == "purge":
             purge_run = run.ledger.runs.get(history[0].run)
             _bring_back(applier, _revivals(run, applier, purge_run, history[:1]))
+            if dry_run and run.decisions:
+                return run  # the row is not there to be read
         memory = applier.store.find(memory_id)
         moves = [r for r in history if r.memory == memory.id and r.action == "move" and r.state == "applied"]
         if memory.hidden:

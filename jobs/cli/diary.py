@@ -25,11 +25,13 @@ def check_command(console: Console) -> None:
 def init_command(console: Console) -> None:
     """Create a first entry and the who-page. It never overwrites."""
     from jobs.diary.setup import add_first_files
+    from jobs.diary.texts import host_path
 
     created = add_first_files(console.keeper)
+    paths = [host_path(console.keeper.settings, name) for name in created]
     console.show(
         {"created": created},
-        [say("en", "diary.created", name=name) for name in created] or [say("en", "diary.nothing_to_create")],
+        [say("en", "diary.created", name=path) for path in paths] or [say("en", "diary.nothing_to_create")],
     )
 
 
@@ -49,7 +51,8 @@ def rename_command(console: Console, applying: bool) -> None:
     key = "diary.renamed" if backup else "diary.rename_preview" if plan.renames else "diary.nothing_to_rename"
     lines.append(say("en", key, count=len(plan.renames), backup=backup))
     console.show({"renames": plan.renames, "refused": plan.refused, "backup": backup}, lines)
-    if applying and {"name_taken", "ambiguous_date"} & set(plan.refused.values()):
+    if applying and (count := sum(why in ("name_taken", "ambiguous_date") for why in plan.refused.values())):
+        click.echo(f"Error: {KeeperError('rename_refused', count=count)}", err=True)
         raise SystemExit(1)
 
 

@@ -34,7 +34,10 @@ def purge_command(console: Console, dry_run: bool, confirm_ledger_loss: bool) ->
 
     if confirm_ledger_loss and not dry_run:
         purge.confirm_ledger_loss(console.worker)
-        dry_run = True  # show what is now unprotected
+        preview = purge.purge(console.worker, dry_run=True)  # what is now unprotected
+        preview.note("purge_allowed")
+        console.show_run(preview)
+        return
     console.show_run(purge.purge(console.worker, dry_run=dry_run))
     if not dry_run:
         retention.tidy(console.worker)  # snapshots must expire without `serve` too
@@ -52,11 +55,12 @@ def undo_command(console: Console, run_id: str, dry_run: bool) -> None:
 
 @command("restore")
 @click.argument("memory_id")
-def restore_command(console: Console, memory_id: str) -> None:
+@dry_run_option
+def restore_command(console: Console, memory_id: str, dry_run: bool) -> None:
     """Bring one entry back. Triage leaves it alone from then on."""
     from jobs.undo import restore
 
-    console.show_run(restore(console.worker, memory_id))
+    console.show_run(restore(console.worker, memory_id, dry_run))
 
 
 @command("history")

@@ -21,6 +21,7 @@ from jobs.keeper import Keeper
 from jobs.log import Log, file_sink, frames
 from jobs.run import log_failure
 from jobs.runner.ticks import Ticks
+from jobs.settings.sources import in_image
 from jobs.wording import say
 
 # Docker sends SIGKILL after 10 s. Every write is safe to abandon, so a slow job is not waited for.
@@ -99,11 +100,15 @@ def serve(keeper: Keeper, sample: bool = False) -> None:
         model=settings.has_model,
     )
     if sample:
-        keeper.log.emit("runner.sample", "warning", message=say("en", "note.sample"))
+        keeper.log.emit(
+            "runner.sample",
+            "warning",
+            message=say("en", "note.sample_in_image" if in_image() else "note.sample"),
+        )
 
     schedule = ticks.schedule()
     if settings.http_port:
-        schedule[_web_starter(ticks)] = PORT_RETRY_SECONDS
+        schedule[_web_starter(ticks, sample)] = PORT_RETRY_SECONDS
     scheduler = BackgroundScheduler(
         timezone=UTC,
         executors={"default": ThreadPoolExecutor(len(schedule))},
@@ -141,13 +146,15 @@ def _wait_for_stop(keeper: Keeper, scheduler: Any) -> None:
         last = time.time()
 
 
-def _web_starter(ticks: Ticks) -> Callable[[], None]:
+def _web_starter(ticks: Ticks, sample: bool) -> Callable[[], None]:
     """A busy port holds up no job: it is a warning, and is tried again."""
     from jobs.web.live import Live
     from jobs.web.server import start_server
 
     keeper, board = ticks.keeper, ticks.board
     started = threading.Event()
+    # Outside the image, `status` knows nothing of the demo's folder.
+    hint = "note.sign_in_by_file" if sample and not in_image() else "note.sign_in"
 
     def start() -> None:
         if started.is_set():
@@ -164,6 +171,8 @@ def _web_starter(ticks: Ticks) -> Callable[[], None]:
         else:
             started.set()
             board.http_problem = None
-            keeper.log.emit("http.listening", "info", **address, message=say("en", "note.sign_in"))
+            keeper.log.emit(
+                "http.listening", "info", **address, message=say("en", hint, path=keeper.volume.token)
+            )
 
     return start

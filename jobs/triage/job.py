@@ -30,6 +30,8 @@ def triage(
     settings = keeper.settings
     asks = settings.llm_fallback and settings.has_model and (not dry_run if ask_model is None else ask_model)
     with start_run(keeper, "triage", trigger, dry_run) as run:
+        if ask_model and not asks:
+            run.note("model_not_asked")
         if dry_run and asks:
             with writing(run) as applier:
                 cases = _plan(applier, applier.store.visible(), None).cases

@@ -44,6 +44,8 @@ def settle(keeper: Keeper, answer: str, memory_id: str, other_id: str = "", show
     with start_run(keeper, "review") as run, writing(run) as applier:
         memory = applier.store.find(memory_id)
         other = applier.store.find(other_id) if other_id else None
+        if other and other.id == memory.id:
+            raise UsageError("same_entry", id=memory.id)
         for entry in filter(None, (memory, other)):
             if not entry.visible:
                 raise KeeperError("memory_not_visible", id=entry.id)
@@ -70,7 +72,7 @@ def _decisions(answer: str, memory: Memory, other: Memory | None) -> list[Decisi
     if other is None:
         after = replace(memory, type="project") if answer == "move" else replace(memory, archived=True)
         return [change(memory, after, "move" if answer == "move" else "archive", "user", "reviewed")]
-    if memory.id == other.id or merge_group(memory) != merge_group(other) or memory.stub or other.stub:
+    if merge_group(memory) != merge_group(other) or memory.stub or other.stub:
         raise KeeperError("cannot_merge")
     if memory.has_template_braces or other.has_template_braces:
         raise KeeperError("not_applied", id=memory.id, reason="template_braces")

@@ -4,6 +4,8 @@ import tomllib
 from functools import cache
 from pathlib import Path
 
+from jobs.host import on_host
+
 
 @cache
 def catalogue(language: str) -> dict[str, str]:
@@ -12,7 +14,8 @@ def catalogue(language: str) -> dict[str, str]:
 
 
 def say(language: str, key: str, /, **values: object) -> str:
-    """A value named `reason` is a code, and is put into words too."""
+    """A value named `reason` is a code, and is put into words too. Paths are shown as on the host."""
+    values = {name: on_host(value) if isinstance(value, Path) else value for name, value in values.items()}
     if "reason" in values:
         values["reason"] = explain(language, str(values["reason"]))
     return catalogue(language)[key].format(**values)

@@ -84,7 +84,7 @@ def test_doctor_finds_problems_and_gives_their_fixes(world, model):
     for expected in (
         braces,
         "Remove the braces",
-        "family C (en)",
+        "format C (en)",
         "diary rename",
         "dsh-keeper plugin",
         "check llmApiKey",
