@@ -70,6 +70,16 @@ def test_restore_brings_back_an_archived_moved_or_purged_entry_for_good(world):
     assert world.store.visible() == {archived, moved, purged} and world.store.row(moved)["type"] == "decision"
 
 
+def test_a_preview_of_restore_changes_nothing(world):
+    archived, purged = (world.store.add(TRIVIA | {"archived": 1}, days_ago=days) for days in (1, 40))
+    assert "Archived entries that stay: 1." in world.cli("purge")
+    before = world.store.rows()
+    for key in archived, purged:
+        output = world.cli("restore", key, "--dry-run")
+        assert output.startswith(f"restore  {key[:8]}") and "preview only" in output
+    assert world.store.rows() == before
+
+
 def test_unknown_and_ambiguous_ids_are_named(world):
     world.store.add_all([TRIVIA | {"id": "ab1"}, TRIVIA | {"id": "ab2"}])
     for job, argument, message in (

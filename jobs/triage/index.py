@@ -23,9 +23,12 @@ PROBES = 6
 BUCKET_SIZE = 6
 PARTNERS = 2
 NEIGHBOURS = 20
+# More than one word's worth: a Han character counts 1, and another word 2.
+MIN_SHARED_WEIGHT = 3
 # Five letters stand in for a word's stem.
 _STEM = rf"(?<![^\W_{HAN}])[^\W_{HAN}]{{1,5}}"
 _TERM = re.compile(rf"(?=([{HAN}]{{2}}|{_STEM}))")
+_HAN = re.compile(f"[{HAN}]")
 _WORD = re.compile(rf"[{HAN}]|{_STEM}")
 
 
@@ -119,7 +122,11 @@ def resemblance(first: Gist, second: Gist, min_dice: float) -> float:
     bodies = dice(ours, theirs)
     if titles >= min_dice:
         return bodies + titles / 2 if bodies >= 0.1 + chance else 0
-    whole = dice(ours | _words(first.title), theirs | _words(second.title))
+    ours, theirs = ours | _words(first.title), theirs | _words(second.title)
+    # Two short notes look alike by Dice on the strength of one word, such as "today".
+    if sum(1 if _HAN.match(word) else 2 for word in ours & theirs) < MIN_SHARED_WEIGHT:
+        return 0
+    whole = dice(ours, theirs)
     return whole if max(bodies, whole) >= 0.3 + chance else 0
 
 

@@ -2,10 +2,12 @@ import json
 import os
 import pty
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from jobs.ledger.schema import FORMAT
+from jobs.wording import say
 from tests.support.stores import LONG, SHORT, TRIVIA, UNCLEAR, MnemeStore
 from tests.support.world import COMMAND, check_documented
 
@@ -49,6 +51,21 @@ def test_review_lists_without_a_terminal_and_asks_on_one(world):
     on_a_terminal("review", typed="archive\nskip\n")
     assert world.store.visible() == {first, third} and world.store.row(second)["archived"]
     assert [case["entries"][0]["id"] for case in json.loads(world.cli("review", "--json"))] == [third]
+
+
+def test_commands_that_change_no_entry_say_what_they_did(world):
+    key = world.store.add(UNCLEAR)
+    assert key[:8] in world.cli("pin", key)
+    assert "No model was asked" in world.cli("triage", "--ask-model")
+    assert "A pair needs two entries" in world.cli("review", "--merge", key, key[:8], code=2)
+    world.write_diary("3-4-2026.md")
+    assert "ambiguous date: 1." in world.cli("diary", "rename", "--apply", code=1)
+
+
+def test_messages_name_the_containers_folders_as_on_the_host(monkeypatch):
+    monkeypatch.setenv("HOST_MEMORY_DIR", "~/记忆")
+    assert "~/记忆/memory.db" in say("en", "doctor.schema", path=Path("/memory/memory.db"), columns="")
+    assert say("en", "doctor.schema", path=Path("/memory2"), columns="").startswith("/memory2 ")
 
 
 def test_failures_exit_1_and_bad_settings_2_with_json_if_asked(world):

@@ -38,6 +38,7 @@ def test_it_installs_outside_the_checkout_and_runs_the_demo(world, route):
     world.servers.append(server := Server([command, "demo"], world.root / "demo.jsonl"))
     server.wait("decision", action="merge")
     assert server.lines("diary.updated", reminding=True)
+    assert Path(server.wait("http.listening")["message"].split(" token in ")[1]).is_file()
     assert "<form" in httpx.get(f"http://127.0.0.1:{port}/").text and server.stop() == 0
     plugin = Path(json.loads(run(command, "plugin", "--json"))["folder"])
     assert plugin.is_relative_to(world.root / "venv")

@@ -12,6 +12,7 @@ from jobs.settings.schema import Settings
 from jobs.triage.compare import obstacle
 from jobs.triage.figures import standard_figures
 from jobs.triage.gist import Gist
+from jobs.triage.index import resemblance
 from jobs.triage.merge import combined_text
 from jobs.triage.routing import Router
 from jobs.triage.text import items, word_file
@@ -224,6 +225,19 @@ def test_a_numeral_written_out_equals_its_figure(number):
 )
 def test_merged_text_gains_each_distinct_sentence(kept, added, combined):
     assert combined_text(kept, added) == combined
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "alike"),
+    [
+        ("Tired today", "Noodles today", False),
+        ("今天累", "今天吃面", False),
+        ("Noodles today", "Ate noodles today", True),
+    ],
+)
+def test_one_shared_word_makes_no_pair(first, second, alike):
+    gists = [Gist(Memory("m", "preference", title, text)) for title, text in (("a", first), ("b", second))]
+    assert bool(resemblance(*gists, 0.62)) == alike
 
 
 def test_the_shared_cases_meet_the_quality_goals():
