@@ -120,3 +120,17 @@ def test_the_example_file_sets_every_setting_validly(world):
     assert re.findall(r"^(\w+):", text, re.MULTILINE) == list(FIELD_BY_KEY)
     config_file(world, text)
     assert load().sources["purgeCron"] == "file"
+
+
+@pytest.mark.parametrize(
+    ("key", "typed", "expected"),
+    [
+        ("purgeDays", "三十", "必须是整数"), ("purgeDays", "1.5", "必须是整数"), ("minDice", "高", "必须是数字"),
+        ("minDice", "0", "必须大于 0"), ("llmBatchSize", "101", "不能大于 100"), ("triageCron", "每天", "cron 表达式"),
+    ],
+)  # fmt: skip
+def test_a_value_from_the_page_is_refused_in_the_users_language(world, key, typed, expected):
+    volume = world.keeper().volume
+    with pytest.raises(UsageError) as refused:
+        save(volume, {key: typed})
+    assert expected in refused.value.describe("zh") and not volume.saved_settings.exists()

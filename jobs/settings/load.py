@@ -33,6 +33,15 @@ STORE_OPTIONS = (
 )  # fmt: skip
 # Never a path, an address or a key: the page must not be able to send memories elsewhere.
 PAGE_EDITABLE = DIARY_OPTIONS + STORE_OPTIONS
+# pydantic explains in English only, and the page speaks the user's language.
+_REFUSALS = {
+    "int_parsing": "setting_not_whole",
+    "float_parsing": "setting_not_number",
+    "greater_than": "setting_not_above",
+    "greater_than_equal": "setting_too_small",
+    "less_than_equal": "setting_too_large",
+    "cron": "setting_not_cron",
+}
 
 
 def variable_name(key: str) -> str:
@@ -73,6 +82,8 @@ def load(saved: Mapping[str, Any] | None = None) -> Configuration:
     except ValidationError as error:
         problem = error.errors()[0]
         key = to_camel(str(problem["loc"][0]))
+        if saved is not None and sources[key] == "page" and (code := _REFUSALS.get(problem["type"])):
+            raise UsageError(code, name=key, **problem.get("ctx", {})) from None
         places = {"environment": variable_name(key), "file": path, "page": "settings.json"}
         cause = problem["msg"].removeprefix("Value error, ")
         raise UsageError("setting_invalid", name=key, where=places.get(sources[key]), cause=cause) from None

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, field_validator
 from pydantic.alias_generators import to_camel
+from pydantic_core import PydanticCustomError
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from jobs.settings.sources import DEFAULT_DATA_DIR, unquoted, variable
@@ -37,7 +38,8 @@ def _cron(line: str) -> str:
     try:
         next(CronSim(line, datetime.now(UTC)))
     except (CronSimError, StopIteration) as error:
-        raise ValueError(f"not a cron line such as '0 3 * * *' ({error or 'it never fires'})") from None
+        message = "not a cron line such as '0 3 * * *' ({cause})"
+        raise PydanticCustomError("cron", message, {"cause": str(error) or "it never fires"}) from None
     return line
 
 

@@ -93,7 +93,7 @@ def test_a_settings_change_is_validated_saved_and_applied_without_a_restart(worl
     page.locator("#questions").fill("第一问\n第二问")
     page.locator("#language").select_option("en")
     press(page, "保存")
-    expect(page.get_by_role("alert")).to_contain_text("purgeDays")
+    expect(page.get_by_role("alert")).to_contain_text("purgeDays 不能小于 1")
     page.locator("#purgeDays").fill("45")
     press(page, "保存")
     expect(page.get_by_role("status")).to_have_text("Saved and applied.")
