@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from itertools import groupby
 
 from jobs.triage.gist import BREAK, Gist, clauses, locate, names_the_user, reduce, tokens
 from jobs.triage.keywords import Keywords
@@ -39,7 +40,12 @@ def _marks() -> Keywords:
 @cache
 def _frames() -> Keywords:
     words = word_file("comparing")
-    return Keywords({name: items(words[name]) for name in ("stand_ins", "scenes", "neither")})
+    return Keywords({name: items(words[name]) for name in ("stand_ins", "scenes", "turns", "neither")})
+
+
+@cache
+def _explanation() -> re.Pattern[str]:
+    return re.compile(f" *(?:{any_of(items(word_file('comparing')['explanations']))})")
 
 
 @cache
@@ -68,6 +74,7 @@ def obstacle(keeper: Gist, member: Gist) -> str | None:
         ours, theirs = clauses(keeper.text), clauses(member.text)
         if (around := locate(theirs, ours)) is None:
             return _difference(keeper.text, member.text)
+        around = around[0], _without_explanations(around[1])
         if reason := _extension_obstacle(member.text, *around) or _small_print(keeper, member, ours, theirs):
             return reason
         # "In this project, use tabs" is narrower than "Use tabs".
@@ -102,6 +109,16 @@ def _difference(first: str, second: str) -> str:
 
 def _spelled(words: list[str]) -> str:
     return "".join(f" {word} " if word.isascii() else word for word in words).replace("  ", " ")
+
+
+def _without_explanations(words: list[str]) -> list[str]:
+    """A reason or an example does not take a statement back, though it may hold a negation or a figure."""
+    rest = [BREAK]
+    for is_break, group in groupby(words, BREAK.__eq__):
+        said = _spelled(clause := list(group))
+        if not is_break and (not _explanation().match(said) or "turns" in _frames().find(said)):
+            rest += *clause, BREAK
+    return rest
 
 
 def _extension_obstacle(shared: str, before: list[str], after: list[str]) -> str | None:

@@ -39,7 +39,7 @@ class Duplicates:
         self._gists = sorted((gist for gist in gists if gist.key), key=keeper_rank)
         self._containers = containers
         self._is_apart, self._may_absorb = is_apart, may_absorb
-        self._refused: list[Pair] = []
+        self.refused: list[Pair] = []
 
     def merges(self) -> list[tuple[Gist, list[Gist]]]:
         """Keepers with their members. Each member matches the keeper itself, so there are no chains."""
@@ -60,7 +60,7 @@ class Duplicates:
             ):
                 members[keeper].append(gist)
             else:
-                self._refused += [(keeper, gist) for keeper in tried[:BUCKET_SIZE]]
+                self.refused += [(keeper, gist) for keeper in tried[:BUCKET_SIZE]]
                 keepers[gist.key].append(gist)
                 titled[gist.key, gist.title_key].append(gist)
         return list(members.items())
@@ -68,7 +68,7 @@ class Duplicates:
     def doubtful(self, min_dice: float, known: Iterable[Pair]) -> Iterator[Pair]:
         """After `merges` has found none: each entry with its likeliest twin, the fuller one first."""
         best: dict[Gist, tuple[float, str, Gist]] = {}
-        for pair in {*self._refused, *look_alikes(self._gists), *known}:
+        for pair in {*self.refused, *look_alikes(self._gists), *known}:
             fuller, other = sorted(pair, key=keeper_rank)
             score = resemblance(fuller, other, min_dice)
             if score and not self._is_apart(fuller.memory.id, other.memory.id):

@@ -127,7 +127,7 @@ def resemblance(first: Gist, second: Gist, min_dice: float) -> float:
     if sum(1 if _HAN.match(word) else 2 for word in ours & theirs) < MIN_SHARED_WEIGHT:
         return 0
     whole = dice(ours, theirs)
-    return whole if max(bodies, whole) >= 0.3 + chance else 0
+    return whole if max(bodies, whole) >= 0.2 + chance else 0
 
 
 @cache

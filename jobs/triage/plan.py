@@ -221,6 +221,16 @@ class _Planner:
         self._replace(decisions[0].after or keeper)
 
     def _move(self) -> bool:
+        # Moved apart, two entries that say the same would never be offered as a pair.
+        for duplicates in self._groups.values():
+            for fuller, other in duplicates.refused:
+                if (
+                    fuller.memory.id in self._routes
+                    and (self._rule_action(fuller), self._rule_action(other)) == ("move", "keep")
+                    and not self._is_apart(fuller.memory.id, other.memory.id)
+                    and obstacle(fuller, other) is None
+                ):
+                    self._routes[fuller.memory.id] = Route("keep", "twin_stays"), "rule"
         moving = [
             (self._gists[key].memory, route, by)
             for key, (route, by) in self._routes.items()

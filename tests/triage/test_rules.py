@@ -14,6 +14,7 @@ from jobs.triage.figures import standard_figures
 from jobs.triage.gist import Gist
 from jobs.triage.index import resemblance
 from jobs.triage.merge import combined_text
+from jobs.triage.plan import Known, plan_triage
 from jobs.triage.routing import Router
 from jobs.triage.text import items, word_file
 from tests.support.world import COMMAND, ROOT, needs_shared
@@ -138,6 +139,8 @@ def test_a_users_lists_replace_the_built_in_ones_and_exempt_beats_project():
         ("使用者正在寫記帳軟體。", "用户在写记账软件"),
         ("They've organised two colours.", "They have organized 2 colors"),
         ("用户在准备五月的比赛，每周练四次。", "用户在准备五月的比赛。"),
+        ("用户骑车上班，因为不想挤地铁。", "用户骑车上班。"),
+        ("Reads sea stories, such as Conrad or O'Brian.", "Reads sea stories."),
         ("记录 1|每晚睡前读半小时书。", "记录 2|每晚睡前读半小时书。"),
     ],
 )
@@ -162,6 +165,9 @@ def test_entries_that_say_the_same_may_merge(keeper, member):
         ("用户管仓库。这事归老陈了。", "用户管仓库。", "differs_condition"),
         ("Uses Vim. That is for the story.", "Uses Vim.", "differs_condition"),
         ("用户坐地铁上班，到月底为止。", "用户坐地铁上班。", "differs_condition"),
+        ("用户骑车上班，因为腿伤已经停了。", "用户骑车上班。", "differs_negation"),
+        ("用户骑车上班，因为路近，只到月底。", "用户骑车上班。", "differs_condition"),
+        ("Uses Vim, because of a bet that is no longer on.", "Uses Vim.", "differs_negation"),
         ("Store at -4 degrees", "Store at 4 degrees", "differs_number"),
         ("闹钟定在 7 点，8 点也行。", "闹钟定在 7 点", "differs_number"),
         ("用户的妹妹对花生过敏", "用户对花生过敏", "differs_subject"),
@@ -238,6 +244,15 @@ def test_merged_text_gains_each_distinct_sentence(kept, added, combined):
 def test_one_shared_word_makes_no_pair(first, second, alike):
     gists = [Gist(Memory("m", "preference", title, text)) for title, text in (("a", first), ("b", second))]
     assert bool(resemblance(*gists, 0.62)) == alike
+
+
+def test_a_move_never_parts_two_entries_that_say_the_same():
+    stays = Memory("a", "preference", "测试", "用户习惯先写测试。")
+    moves = Memory("b", "preference", "测试", "用户习惯先写测试，本项目用 pytest。")
+    plan = plan_triage([stays, moves], Settings(), Known())
+    assert not plan.changes and [(case.memory, case.other) for case in plan.cases] == [(stays, moves)]
+    parted = plan_triage([stays, moves], Settings(), Known(distinct={frozenset("ab")}))
+    assert [(change.memory, change.action) for change in parted.changes] == [("b", "move")]
 
 
 def test_the_shared_cases_meet_the_quality_goals():
