@@ -95,6 +95,7 @@ class Ticks:
             self.board.attempt("triage", partial(triage, self.keeper, "activity"))
         else:
             return
+        self.shrink()  # at once: whatever is allocated among a pass's garbage pins its pages
         self._activity.read_afresh()
         self.heartbeat()
 
