@@ -1,6 +1,8 @@
 """Watching the store for new entries, and saying when they call for a triage."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 
 from jobs.files import Signature, signature
@@ -54,6 +56,15 @@ class Activity:
             or abs(now - last_news) >= debounce
             or abs(now - enough_since) >= MAX_DEBOUNCES * debounce
         )
+
+    @contextmanager
+    def triaging(self) -> Iterator[None]:
+        """A triage takes in all that was read before it began. Only a reading made meanwhile is in doubt."""
+        read_before = self._read_at
+        yield
+        self._news, self._enough_since, self._turn_ended = (0, 0), None, False
+        if self._read_at != read_before:
+            self._read_at = None
 
     def read_afresh(self) -> None:
         self._read_at, self._enough_since, self._turn_ended = None, None, False

@@ -88,15 +88,16 @@ class Ticks:
         if self.board.is_resting("triage"):
             return
         if slot := self._due_slot("triage"):
-            self._run_slot("triage", slot, partial(triage, self.keeper, "schedule"))
+            with self._activity.triaging():
+                self._run_slot("triage", slot, partial(triage, self.keeper, "schedule"))
         elif self.keeper.settings.enabled and (
             self._activity.is_due() or self.board.job("triage").failures or self._model_may_be_back()
         ):
-            self.board.attempt("triage", partial(triage, self.keeper, "activity"))
+            with self._activity.triaging():
+                self.board.attempt("triage", partial(triage, self.keeper, "activity"))
         else:
             return
         self.shrink()  # at once: whatever is allocated among a pass's garbage pins its pages
-        self._activity.read_afresh()
         self.heartbeat()
 
     def purge(self) -> None:

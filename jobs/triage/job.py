@@ -37,7 +37,7 @@ def triage(
                 cases = _plan(applier, applier.store.visible(), None).cases
             consult_model(run, cases)
         with writing(run) as applier:
-            _pass(applier, _changed(applier.store, run.ledger) if trigger == "activity" else None)
+            _pass(applier, only_changed=trigger == "activity")
         if (
             asks
             and not dry_run
@@ -54,13 +54,12 @@ def news(store: Store, ledger: Ledger) -> tuple[int, int]:
     """New entries and new characters since the last triage. Deletions take nothing off."""
     seen = ledger.seen.versions()
     versions = store.versions()
-    entries = len(versions.keys() - seen.keys())
-    return entries, sum(max(0, chars - seen.get(key, ("", 0))[1]) for key, (_, chars) in versions.items())
+    growth = (chars - seen.get(key, ("", 0))[1] for key, (_, chars) in versions.items() - seen.items())
+    return len(versions.keys() - seen.keys()), sum(max(0, chars) for chars in growth)
 
 
-def _changed(store: Store, ledger: Ledger) -> set[str]:
-    seen = ledger.seen.versions()
-    return {key for key, version in store.versions().items() if seen.get(key) != version}
+def _changed(versions: dict[str, tuple[str, int]], ledger: Ledger) -> set[str]:
+    return {key for key, _ in versions.items() - ledger.seen.versions().items()}
 
 
 def _open_cases(run: Run) -> list[Case]:
@@ -78,11 +77,13 @@ def _open_cases(run: Run) -> list[Case]:
     return [case for case, stored in cases if case.question == stored.question and case.memory.visible]
 
 
-def _pass(applier: Applier, focus: Collection[str] | None) -> None:
+def _pass(applier: Applier, focus: Collection[str] | None = None, only_changed: bool = False) -> None:
     run, store = applier.run, applier.store
     # First, or a persona's entry that has lost its tag would merge with shared ones.
     retagged = {decision.memory: decision.after for decision in repair_tags(applier)}
     versions = store.versions()
+    if only_changed:
+        focus = _changed(versions, run.ledger)
     if focus is not None and len(focus) > MAX_FOCUS:
         focus = None
     reading = store.visible() if focus is None else _around(store, run.ledger, focus)

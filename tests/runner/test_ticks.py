@@ -7,6 +7,7 @@ import pytest
 from jobs.clock import to_ms
 from jobs.health import judge
 from jobs.runner.ticks import Ticks
+from jobs.triage.job import triage
 from tests.support.model_server import Loopback
 from tests.support.stores import ALLERGY, TRIVIA, UNCLEAR
 from tests.support.world import wait_for
@@ -63,6 +64,25 @@ def test_three_new_entries_then_quiet_trigger_a_triage_whatever_was_deleted(worl
     step(world, ticks, seconds=5)
     step(world, ticks, seconds=600)
     assert runs(world) == 3
+
+
+@pytest.mark.parametrize("polled", [False, True])
+def test_entries_saved_during_a_triage_trigger_the_next(world, monkeypatch, polled):
+    def triage_then_save(*arguments):
+        run = triage(*arguments)
+        if runs(world) == 1:
+            world.store.add_all([NOTE] * 3)
+            if polled:
+                ticks.store()
+        return run
+
+    monkeypatch.setattr("jobs.runner.activity.FRESH_NS", 0)
+    monkeypatch.setattr("jobs.runner.ticks.triage", triage_then_save)
+    ticks = runner(world)
+    world.store.add_all([NOTE] * 3)
+    for _ in range(8):
+        step(world, ticks, seconds=5)
+    assert runs(world) == 2
 
 
 def test_steady_writing_cannot_put_a_triage_off_for_ever(world):
