@@ -52,7 +52,8 @@ def rename_command(console: Console, applying: bool) -> None:
     lines.append(say("en", key, count=len(plan.renames), backup=backup))
     console.show({"renames": plan.renames, "refused": plan.refused, "backup": backup}, lines)
     if applying and (count := sum(why in ("name_taken", "ambiguous_date") for why in plan.refused.values())):
-        click.echo(f"Error: {KeeperError('rename_refused', count=count)}", err=True)
+        if not console.as_json:  # the document has said so already
+            click.echo(f"Error: {KeeperError('rename_refused', count=count)}", err=True)
         raise SystemExit(1)
 
 
