@@ -1,5 +1,6 @@
 """Seeded faults, with real processes. `pytest --long` runs them at full length."""
 
+import errno
 import json
 import random
 import re
@@ -189,7 +190,11 @@ def small_disk(world):
 
 
 def fill_disk(disk, leave=0):
-    (disk / "filler").write_bytes(b"x" * (shutil.disk_usage(disk).free - leave))
+    try:
+        (disk / "filler").write_bytes(b"x" * (shutil.disk_usage(disk).free - leave))
+    except OSError as error:  # a running `serve` may take the last blocks first
+        if leave or error.errno != errno.ENOSPC:
+            raise
 
 
 @pytest.mark.parametrize("full", ["volume", "store"])
