@@ -52,9 +52,9 @@ def rename_command(console: Console, applying: bool) -> None:
     lines.append(say("en", key, count=len(plan.renames), backup=backup))
     console.show({"renames": plan.renames, "refused": plan.refused, "backup": backup}, lines)
     if applying and (count := sum(why in ("name_taken", "ambiguous_date") for why in plan.refused.values())):
-        if not console.as_json:  # the document has said so already
-            click.echo(f"Error: {KeeperError('rename_refused', count=count)}", err=True)
-        raise SystemExit(1)
+        if console.as_json:  # the document has said so already
+            raise SystemExit(1)
+        raise KeeperError("rename_refused", count=count)
 
 
 @command("verdict")

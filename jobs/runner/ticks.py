@@ -87,16 +87,14 @@ class Ticks:
     def triage(self) -> None:
         if self.board.is_resting("triage"):
             return
-        if slot := self._due_slot("triage"):
-            with self._activity.triaging():
-                self._run_slot("triage", slot, partial(triage, self.keeper, "schedule"))
-        elif self.keeper.settings.enabled and (
-            self._activity.is_due() or self.board.job("triage").failures or self._model_may_be_back()
-        ):
-            with self._activity.triaging():
-                self.board.attempt("triage", partial(triage, self.keeper, "activity"))
-        else:
+        slot = self._due_slot("triage")
+        if not (slot or self._triage_is_wanted()):
             return
+        with self._activity.triaging():
+            if slot:
+                self._run_slot("triage", slot, partial(triage, self.keeper, "schedule"))
+            else:
+                self.board.attempt("triage", partial(triage, self.keeper, "activity"))
         self.shrink()  # at once: whatever is allocated among a pass's garbage pins its pages
         self.heartbeat()
 
@@ -179,6 +177,11 @@ class Ticks:
             return run
 
         self.board.attempt(job, run_and_mark)
+
+    def _triage_is_wanted(self) -> bool:
+        return self.keeper.settings.enabled and bool(
+            self._activity.is_due() or self.board.job("triage").failures or self._model_may_be_back()
+        )
 
     def _model_may_be_back(self) -> bool:
         until = self.board.warnings.get("model_down", {}).get("until")

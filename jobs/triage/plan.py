@@ -104,6 +104,7 @@ class _Planner:
         # A merge or a move can make new duplicates, and a second pass must find nothing left to do.
         while True:
             self._merge_by_rule()
+            self._keep_twins_together()
             if not self._move() and not self._merge_by_model(pairs := self._doubtful_pairs()):
                 break
         self._plan.cases += [case for case in pairs if self._known.answers.get(case.question) != "distinct"]
@@ -220,8 +221,8 @@ class _Planner:
             self._focus.add(keeper_id)
         self._replace(decisions[0].after or keeper)
 
-    def _move(self) -> bool:
-        # Moved apart, two entries that say the same would never be offered as a pair.
+    def _keep_twins_together(self) -> None:
+        """Moved apart, two entries that say the same would never be offered as a pair."""
         for duplicates in self._groups.values():
             for fuller, other in duplicates.refused:
                 if (
@@ -231,6 +232,8 @@ class _Planner:
                     and obstacle(fuller, other) is None
                 ):
                     self._routes[fuller.memory.id] = Route("keep", "twin_stays"), "rule"
+
+    def _move(self) -> bool:
         moving = [
             (self._gists[key].memory, route, by)
             for key, (route, by) in self._routes.items()
