@@ -7,7 +7,7 @@ COPY jobs /app/jobs
 # The checkout may be private to its owner, and the image runs as whoever owns the user's folders.
 RUN python -m compileall -q /app/jobs \
  && chmod -R a+rX /app \
- && printf '#!/usr/local/bin/python\nfrom jobs.cli import main\nmain()\n' > /usr/local/bin/dsh-keeper \
+ && printf '#!/usr/local/bin/python\nfrom jobs.cli.main import main\nmain()\n' > /usr/local/bin/dsh-keeper \
  && chmod 755 /usr/local/bin/dsh-keeper
 
 WORKDIR /app

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from benchmarks.measuring import configure, report
 from benchmarks.stores import make_store
-from jobs.confidential import holds_secret, masked
-from jobs.erase import erase
+from jobs.confidential.finding import holds_secret, masked
+from jobs.core.memory import MAX_ENTRY_CHARS
+from jobs.erase.job import erase
 from jobs.mneme.snapshot import take_snapshot
-from jobs.model import MAX_ENTRY_CHARS
 
 LIVES = Path(__file__).with_name("lives") / "development"
 HOSTILE = ("a", "1 ", "密码", '密码 "', "pin 1234 ", "key:", "://a:", "aB1cD2eF3gH4iJ5kL6 ")

@@ -11,10 +11,10 @@ import httpx
 
 from benchmarks.measuring import configure, cpu_seconds, report, run_command, serving
 from benchmarks.stores import Writer, make_store
-from jobs.clock import to_iso
+from jobs.core.clock import to_iso
+from jobs.core.memory import Decision
 from jobs.diary.watch import DiaryWatch
-from jobs.keeper import Keeper
-from jobs.model import Decision
+from jobs.engine.keeper import Keeper
 from jobs.web.token import sign_in_link
 from tests.support.world import wait_for
 

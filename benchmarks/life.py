@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from jobs.clock import to_iso
-from jobs.keeper import Keeper
+from jobs.core.clock import to_iso
+from jobs.engine.keeper import Keeper
+from jobs.review.backlog import backlog
 from jobs.triage.job import triage
-from jobs.triage.review import backlog
 from tests.support.stores import MnemeStore
 
 LIVES = Path(__file__).with_name("lives")

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import psutil
 
-from jobs.keeper import Keeper
-from jobs.log import Log
+from jobs.core.log import Log
+from jobs.engine.keeper import Keeper
 from jobs.settings.load import load
 from tests.support.world import Server, free_port
 

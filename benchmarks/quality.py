@@ -7,9 +7,10 @@ from typing import Any
 
 from benchmarks.life import LIVES, score_life
 from benchmarks.measuring import configure, report
-from jobs.model import Memory
+from jobs.core.memory import Memory
 from jobs.settings.schema import Settings
-from jobs.triage.plan import Known, plan_triage
+from jobs.triage.planning.known import Known
+from jobs.triage.planning.plan import plan_triage
 from tests.support.stores import MnemeStore
 
 CASES = Path(__file__).with_name("cases")

@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.measuring import configure, report
 from benchmarks.stores import make_store
 from jobs.persona.switch import use_persona
-from jobs.purge import plan_purge, purge
+from jobs.purge.job import plan_purge, purge
 from jobs.retention import tidy
 from jobs.triage.job import triage
 from tests.support.stores import TRIVIA, stamp

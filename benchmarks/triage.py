@@ -12,10 +12,10 @@ from unittest.mock import patch
 
 from benchmarks.measuring import Cost, configure, cpu_seconds, report, run_command, serving
 from benchmarks.stores import Writer, make_store
-from jobs.mneme.operations import Batch, Receipt
+from jobs.engine.run import Trigger
 from jobs.mneme.store import Store
-from jobs.purge import purge
-from jobs.run import Trigger
+from jobs.mneme.writing.operations import Batch, Receipt
+from jobs.purge.job import purge
 from jobs.triage.job import triage
 from tests.support.stores import MnemeStore, stamp
 from tests.support.world import wait_for

@@ -4,12 +4,13 @@ import re
 from contextlib import suppress
 from datetime import datetime, timedelta
 
-from jobs.clock import from_iso, to_iso
-from jobs.errors import KeeperError
-from jobs.keeper import Keeper
-from jobs.ledger import Ledger
-from jobs.llm.dsh import remove_abandoned
-from jobs.safeguards import Pairing, Timeline, watch_clock
+from jobs.core.clock import from_iso, to_iso
+from jobs.core.errors import KeeperError
+from jobs.engine.clock_guard import Timeline, watch_clock
+from jobs.engine.keeper import Keeper
+from jobs.engine.pairing import Pairing
+from jobs.ledger.database import Ledger
+from jobs.llm.providers.dsh import remove_abandoned
 
 REQUEST_ID_DAYS = 30
 ABANDONED_FILE_SECONDS = 3600

@@ -1,4 +1,4 @@
-// Carries the runner's requests to DSH's default model, outside any conversation. jobs/llm/dsh.py is the other side.
+// Carries the runner's requests to DSH's default model, outside any conversation. jobs/llm/providers/dsh.py is the other side.
 // All file access is asynchronous, so a slow disk never delays a turn.
 import { randomUUID } from "node:crypto";
 import { lstat, mkdir, readFile, readdir, rename, rm, writeFile } from "node:fs/promises";

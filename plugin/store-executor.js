@@ -1,4 +1,4 @@
-// Carries out one batch of typed operations, as jobs/mneme/_executor.py does. A batch holds no SQL:
+// Carries out one batch of typed operations, as jobs/mneme/writing/executor.py does. A batch holds no SQL:
 // its tables and columns must be the store's own, and its values are bound.
 const SQLITE_CONSTRAINT = 19;
 const CLASHES = [1555, 2067]; // SQLITE_CONSTRAINT_PRIMARYKEY and _UNIQUE

@@ -14,16 +14,16 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 # These run with the store opened directly, and again through the plugin. The second list does so with --long.
-BOTH_WAYS = ("mneme/test_store.py", "mneme/test_writes.py", "test_purge.py", "test_undo.py")
+BOTH_WAYS = ("mneme/test_store.py", "mneme/test_writes.py", "purge/test_purge.py", "undo/")
 BOTH_WAYS_WHEN_LONG = (
     "triage/test_job.py",
     "mneme/test_mirror.py",
     "persona/",
     "erase/",
     "backup/",
-    "safety/test_clock.py",
-    "safety/test_failures.py",
-    "safety/test_order.py",
+    "engine/test_clock.py",
+    "engine/test_failures.py",
+    "engine/test_order.py",
 )
 
 

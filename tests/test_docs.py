@@ -8,10 +8,10 @@ from string import Formatter
 
 import pytest
 
+from jobs.review.backlog import backlog
 from jobs.settings.schema import FIELD_BY_KEY, Settings
 from jobs.triage.job import triage
-from jobs.triage.review import backlog
-from jobs.wording import catalogue
+from jobs.wording.catalogue import catalogue
 from tests.support.reference import with_reference
 from tests.support.stores import TRIVIA, MnemeStore
 from tests.support.world import ROOT

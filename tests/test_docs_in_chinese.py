@@ -6,8 +6,8 @@ from urllib.parse import unquote
 import click
 import pytest
 
-from jobs.cli import cli
 from jobs.cli.helps import named_commands
+from jobs.cli.main import cli
 from jobs.settings.load import variable_name
 from jobs.settings.schema import FIELD_BY_KEY
 from tests.support.world import ROOT

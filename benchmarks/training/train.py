@@ -16,12 +16,14 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
 
-from jobs.model import Memory
+from jobs.core.memory import Memory
+from jobs.language.classify.features import Features, entry_features
+from jobs.language.classify.kinds import KINDS_FILE, Chances
+from jobs.language.classify.linear import BIAS, ERRANDS_FILE, Model
+from jobs.language.gist import Gist
+from jobs.language.timing.ending import DatedText
 from jobs.settings.schema import Settings
-from jobs.triage.classifier import BIAS, ERRANDS_FILE, KINDS_FILE, Chances, Features, Model, entry_features
-from jobs.triage.gist import Gist
-from jobs.triage.routing import LOW_IMPORTANCE, Router
-from jobs.triage.timing import DatedText
+from jobs.triage.planning.routing import LOW_IMPORTANCE, Router
 
 # In the order of Chances.
 LABELS = ("keep", "project", "archive", "errand")

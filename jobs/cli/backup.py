@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 import click
 
 from jobs.cli.console import Console, command, dry_run_option, print_line
-from jobs.errors import KeeperError, UsageError
-from jobs.host import on_host
+from jobs.core.errors import KeeperError, UsageError
+from jobs.core.host import on_host
 
 if TYPE_CHECKING:
-    from jobs.backup import Backup, RestorePlan
+    from jobs.backup.restore_plan import RestorePlan
+    from jobs.backup.shelf import Backup
 
 
 @command("create")
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 @click.option("--afresh", is_flag=True, help="Accept a backupDir whose earlier backups are all gone.")
 def create_command(console: Console, folder: Path | None, afresh: bool) -> None:
     """Write a verified backup, unless nothing has changed."""
-    from jobs.backup import back_up
+    from jobs.backup.job import back_up
 
     run = back_up(console.worker, folder=folder, afresh=afresh)
     if not console.as_json:
@@ -31,8 +32,8 @@ def create_command(console: Console, folder: Path | None, afresh: bool) -> None:
 @command("list")
 def list_command(console: Console) -> None:
     """List the backups in backupDir, newest first."""
-    from jobs.backup import list_backups
-    from jobs.clock import to_iso
+    from jobs.backup.shelf import list_backups
+    from jobs.core.clock import to_iso
 
     backups = list_backups(console.keeper.settings)
     values = [
@@ -56,7 +57,8 @@ def list_command(console: Console) -> None:
 @click.option("--yes", is_flag=True, help="Do not ask before restoring.")
 def restore_command(console: Console, file: Path, dry_run: bool, yes: bool) -> None:
     """Go back to a backup. What it replaces is set aside. Stop DSH and the runner first."""
-    from jobs.backup import plan_restore, restore_backup
+    from jobs.backup.restore_plan import plan_restore
+    from jobs.backup.restoring import restore_backup
 
     console.ignores_saved_settings = True  # they name no folder, may be damaged, and are about to be replaced
     plan = plan_restore(console.keeper, file)
@@ -78,7 +80,7 @@ def restore_command(console: Console, file: Path, dry_run: bool, yes: bool) -> N
 
 
 def _listed(console: Console, backup: Backup) -> str:
-    from jobs.status import local_time
+    from jobs.reports.status.words import local_time
 
     if backup.problem:
         return console.say("backup.unreadable", name=backup.path.name, reason=backup.problem)
@@ -93,7 +95,7 @@ def _listed(console: Console, backup: Backup) -> str:
 
 
 def _preview(console: Console, plan: RestorePlan) -> list[str]:
-    from jobs.status import local_time
+    from jobs.reports.status.words import local_time
 
     manifest = plan.manifest
     when = local_time(console.keeper.settings, manifest.created)
@@ -114,7 +116,7 @@ def _preview(console: Console, plan: RestorePlan) -> list[str]:
 
 
 def _as_json(plan: RestorePlan) -> dict[str, object]:
-    from jobs.clock import to_iso
+    from jobs.core.clock import to_iso
 
     parts = {
         part.name: {"folder": part.shown, "written": len(part.written), "set_aside": len(part.set_aside)}

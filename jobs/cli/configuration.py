@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 import click
 
 from jobs.cli.console import Console, command, dry_run_option
-from jobs.errors import UsageError
+from jobs.core.errors import UsageError
 from jobs.settings.sources import MAX_CONFIG_BYTES, in_image, variable
 
 
@@ -17,10 +17,10 @@ from jobs.settings.sources import MAX_CONFIG_BYTES, in_image, variable
 @dry_run_option
 def _import_command(console: Console, file: BinaryIO, dry_run: bool) -> None:
     """Take the two old plugins' settings from a DSH patch file. `-` reads standard input."""
+    from jobs.core.volume import Volume
     from jobs.settings.load import PAGE_EDITABLE, load, read_saved, save
     from jobs.settings.parsing import WITHHELD, Expression
     from jobs.settings.schema import FIELD_BY_KEY
-    from jobs.volume import Volume
 
     found = _read(file)
     withheld = [key for key in found if found[key] is WITHHELD]

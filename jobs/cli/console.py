@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from jobs.errors import as_keeper_error
+from jobs.core.errors import as_keeper_error
 from jobs.settings.sources import cli_language
-from jobs.wording import say
+from jobs.wording.catalogue import say
 
 if TYPE_CHECKING:
-    from jobs.keeper import Keeper
-    from jobs.run import Run
+    from jobs.engine.keeper import Keeper
+    from jobs.engine.run import Run
 
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
 
@@ -44,8 +44,8 @@ class Console:
     @functools.cached_property
     def keeper(self) -> Keeper:
         """For commands whose `--json` is one document."""
-        from jobs.keeper import Keeper
-        from jobs.log import Log, file_sink
+        from jobs.core.log import Log, file_sink
+        from jobs.engine.keeper import Keeper
         from jobs.settings.load import load
 
         keeper = Keeper(load({} if self.ignores_saved_settings else None), Log(), progress=print_progress)
@@ -67,7 +67,7 @@ class Console:
             print_line("\n".join(lines))
 
     def show_run(self, run: Run) -> None:
-        from jobs.summary import describe
+        from jobs.reports.summary import describe
 
         if not self.as_json:
             print_line("\n".join(describe(run, self.language)))
@@ -95,7 +95,7 @@ def command(
 
 
 def _fail(console: Console, error: Exception) -> None:
-    from jobs.log import Log, frames
+    from jobs.core.log import Log, frames
 
     known = as_keeper_error(error)
     if console.as_json and not (known.logged and "worker" in vars(console)):

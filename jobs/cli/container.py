@@ -5,10 +5,10 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from jobs.errors import UsageError
-from jobs.files import PRIVATE_FOLDER
+from jobs.core.errors import UsageError
+from jobs.core.files import PRIVATE_FOLDER
+from jobs.core.volume import Volume
 from jobs.settings.sources import config_path, data_dir, in_image, memory_dir, read_settings_file, variable
-from jobs.volume import Volume
 
 NOBODY = 65534
 _CAPABILITY_VERSION = 0x20080522

@@ -5,7 +5,7 @@ from typing import BinaryIO
 import click
 
 from jobs.cli.console import Console, command
-from jobs.errors import KeeperError, UsageError
+from jobs.core.errors import KeeperError, UsageError
 
 _DOUBTS = ("name_taken", "ambiguous_date", "wrong_weekday")
 
@@ -14,8 +14,9 @@ _DOUBTS = ("name_taken", "ambiguous_date", "wrong_weekday")
 def check_command(console: Console) -> None:
     """Look at the diary now, and show the reminder."""
     from jobs.diary.watch import DiaryWatch
-    from jobs.status import describe_diary, diary_status
-    from jobs.summary import harmless
+    from jobs.reports.status.diary import diary_status
+    from jobs.reports.status.words import describe_diary
+    from jobs.reports.summary import harmless
 
     diary = diary_status(console.keeper, DiaryWatch(console.keeper))
     reminder = ["", harmless(diary["reminder"])] if diary["reminder"] else []
@@ -42,7 +43,7 @@ def init_command(console: Console) -> None:
 def rename_command(console: Console, applying: bool) -> None:
     """Preview proper names for files such as 2026-11-3.md."""
     from jobs.diary.rename import apply_renames, plan_renames
-    from jobs.summary import one_line
+    from jobs.reports.summary import one_line
 
     plan, backup = apply_renames(console.keeper) if applying else (plan_renames(console.keeper), None)
     lines = [f"{one_line(old, 200)} -> {one_line(new, 200)}" for old, new in plan.renames.items()]

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 import click
 
 from jobs.cli.console import Console, command, dry_run_option, print_line
-from jobs.errors import UsageError
-from jobs.host import on_host
+from jobs.core.errors import UsageError
+from jobs.core.host import on_host
 
 if TYPE_CHECKING:
-    from jobs.erase import Erasure
+    from jobs.erase.job import Erasure
 
 
 @command("erase")
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 @click.option("--yes", is_flag=True, help="Do not ask first.")
 def erase_command(console: Console, memory_id: str, dry_run: bool, yes: bool) -> None:
     """Remove one entry and its text for good. This cannot be undone."""
-    from jobs.erase import erase, preview, resume
+    from jobs.erase.job import erase, preview, resume
 
     if not dry_run and (resumed := resume(console.keeper, memory_id)):  # it was confirmed the first time
         console.show(_document(resumed, resumed, dry_run), _result_lines(console, resumed))
@@ -60,7 +60,7 @@ def _document(plan: Erasure, result: Erasure, dry_run: bool) -> dict[str, object
 
 
 def _plan_lines(console: Console, plan: Erasure) -> Iterator[str]:
-    from jobs.summary import one_line
+    from jobs.reports.summary import one_line
 
     yield f"{plan.id}  {one_line(plan.title)}"
     if plan.content:

@@ -7,25 +7,17 @@ import click
 from jobs.cli.configuration import config_command
 from jobs.cli.console import Console, command
 from jobs.cli.plugin import plugin_command
-from jobs.clock import system_clock, to_ms
-from jobs.health import judge, read_status
+from jobs.core.clock import system_clock, to_ms
+from jobs.core.health import judge, read_status
+from jobs.core.volume import Volume
 from jobs.settings.sources import data_dir
-from jobs.volume import Volume
-
-__all__ = [
-    "COMMANDS",
-    "config_command",
-    "doctor_command",
-    "health_command",
-    "plugin_command",
-    "status_command",
-]
 
 
 @command("status")
 def status_command(console: Console) -> None:
     """Show the diary, the store, each job, and the link to the status page."""
-    from jobs.status import describe_overview, overview
+    from jobs.reports.status.overview import overview
+    from jobs.reports.status.words import describe_overview
     from jobs.web.token import sign_in_link
 
     keeper = console.keeper
@@ -42,9 +34,9 @@ def status_command(console: Console) -> None:
 )
 def doctor_command(console: Console, try_model: bool) -> None:
     """Check the installation, and say how to fix what is wrong."""
-    from jobs.doctor import examine
-    from jobs.keeper import Keeper
-    from jobs.log import Log
+    from jobs.core.log import Log
+    from jobs.engine.keeper import Keeper
+    from jobs.reports.doctor.examination import examine
     from jobs.settings.load import load
 
     findings = examine(Keeper(load(), Log()), try_model, console.language)

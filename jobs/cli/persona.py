@@ -5,14 +5,14 @@ from dataclasses import asdict
 import click
 
 from jobs.cli.console import Console, command, dry_run_option
-from jobs.errors import KeeperError
+from jobs.core.errors import KeeperError
 
 
 @command("list")
 def list_command(console: Console) -> None:
     """Show each persona, its number of memories, and the current one."""
     from jobs.persona.switch import list_personas
-    from jobs.summary import describe_personas
+    from jobs.reports.summary import describe_personas
 
     with console.keeper.store() as store:
         personas = list_personas(store)
@@ -57,8 +57,8 @@ def rewrite_command(console: Console, name: str, description: str, dry_run: bool
 
 def _tag_unless_served(console: Console) -> None:
     """The switch is done and reported by now. A running `serve` does the tagging in the background."""
-    from jobs.clock import to_ms
-    from jobs.health import is_running, read_status
+    from jobs.core.clock import to_ms
+    from jobs.core.health import is_running, read_status
     from jobs.persona.tagging import tag_outgoing, tagging_waits
 
     keeper = console.worker

@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from jobs.cli.console import Console, command
-from jobs.host import as_mounted, checkout, is_windows_path, joined
+from jobs.core.host import as_mounted, checkout, is_windows_path, joined
 from jobs.settings.sources import (
     DEFAULT_DATA_DIR,
     DEFAULT_MEMORY_DIR,

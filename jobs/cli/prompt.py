@@ -9,18 +9,18 @@ from textwrap import indent
 from typing import TYPE_CHECKING
 
 from jobs.cli.console import Console, command
-from jobs.errors import KeeperError
+from jobs.core.errors import KeeperError
 
 if TYPE_CHECKING:
-    from jobs.prompt import Prompt
+    from jobs.reports.prompt import Prompt
 
 
 @command("prompt")
 def prompt_command(console: Console) -> None:
     """Show what mneme would inject, and what dsh-keeper adds. Secrets are masked."""
     from jobs.diary.watch import DiaryWatch
-    from jobs.prompt import estimate_prompt
-    from jobs.status import local_time
+    from jobs.reports.prompt import estimate_prompt
+    from jobs.reports.status.words import local_time
 
     keeper = console.keeper
     if keeper.settings.diary_dir:
@@ -36,7 +36,7 @@ def prompt_command(console: Console) -> None:
 
 
 def _describe_entries(console: Console, prompt: Prompt) -> Iterator[str]:
-    from jobs.summary import harmless, one_line
+    from jobs.reports.summary import harmless, one_line
 
     yield console.say("prompt.entries", count=len(prompt.entries), chars=prompt.entry_chars)
     yield console.say("prompt.estimate")
@@ -49,7 +49,7 @@ def _describe_entries(console: Console, prompt: Prompt) -> Iterator[str]:
 
 
 def _describe_texts(console: Console, prompt: Prompt) -> Iterator[str]:
-    from jobs.summary import harmless
+    from jobs.reports.summary import harmless
 
     yield (
         console.say("prompt.texts", chars=prompt.text_chars)

@@ -10,7 +10,7 @@ import click
 from jobs.cli.console import Console, command
 
 if TYPE_CHECKING:
-    from jobs.triage.cases import Case
+    from jobs.triage.planning.cases import Case
 
 # As in jobs.ledger.queue, which is too slow to import for `health`.
 _KINDS = ("secret", "conflict", "duplicate", "stale", "unclear")
@@ -54,7 +54,9 @@ def review_command(
 ) -> None:
     """List what triage left open, and settle it. Several answers can be given at once."""
     from jobs.cli.reviewing import ask_about, drawn
-    from jobs.triage.review import Answer, backlog, settle_all
+    from jobs.review.backlog import backlog
+    from jobs.review.settling import settle_all
+    from jobs.triage.planning.cases import Answer
 
     given = []
     for verb, values in answers.items():
@@ -95,7 +97,7 @@ def _as_json(case: Case) -> dict[str, object]:
 @click.argument("memory_id")
 def pin_command(console: Console, memory_id: str) -> None:
     """Exempt an entry from triage and purge."""
-    from jobs.triage.review import pin
+    from jobs.engine.pins import pin
 
     console.show_run(pin(console.worker, memory_id))
 
@@ -104,7 +106,7 @@ def pin_command(console: Console, memory_id: str) -> None:
 @click.argument("memory_id")
 def unpin_command(console: Console, memory_id: str) -> None:
     """Take a pin off."""
-    from jobs.triage.review import unpin
+    from jobs.engine.pins import unpin
 
     console.show_run(unpin(console.worker, memory_id))
 

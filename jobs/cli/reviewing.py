@@ -9,11 +9,13 @@ from rich.table import Table
 from rich.text import Text
 
 from jobs.cli.console import Console
-from jobs.errors import KeeperError
-from jobs.status import local_time
-from jobs.summary import harmless
-from jobs.triage.review import Answer, Case, merged_preview, offered, settle_all
-from jobs.wording import catalogue, explain
+from jobs.core.errors import KeeperError
+from jobs.reports.status.words import local_time
+from jobs.reports.summary import harmless
+from jobs.review.offers import merged_preview, offered
+from jobs.review.settling import settle_all
+from jobs.triage.planning.cases import Answer, Case
+from jobs.wording.catalogue import catalogue, explain
 
 
 def drawn(console: Console, case: Case) -> str:

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING
 import click
 
 from jobs.cli.console import print_line
-from jobs.errors import KeeperError, UsageError, as_keeper_error
+from jobs.core.errors import KeeperError, UsageError, as_keeper_error
 
 if TYPE_CHECKING:
     from jobs.settings.load import Configuration
@@ -41,8 +41,8 @@ def demo(at: Path | None) -> None:
     """Serve a built-in sample store and diary from throwaway storage, with no model."""
 
     def prepare(cleanup: ExitStack) -> Configuration:
-        from jobs.clock import system_clock
-        from jobs.sample import write_sample
+        from jobs.core.clock import system_clock
+        from jobs.demo.sample import write_sample
 
         if at and at.exists():
             raise UsageError("demo_folder_exists", path=at)
@@ -86,8 +86,8 @@ def _run(prepare: Callable[[ExitStack], Configuration], sample: bool) -> None:
     # Before the slow imports, so that an early stop is clean too.
     for number in signal.SIGTERM, signal.SIGINT:
         signal.signal(number, lambda *_: stopping.set())
-    from jobs.keeper import Keeper
-    from jobs.log import Log
+    from jobs.core.log import Log
+    from jobs.engine.keeper import Keeper
     from jobs.runner import serve as runner
 
     log, code = Log(print_line), 0

@@ -10,7 +10,7 @@ import click
 from jobs.cli.console import Console, command, dry_run_option, print_line
 
 if TYPE_CHECKING:
-    from jobs.purge import Spared
+    from jobs.purge.plan import Spared
 
 
 @command("triage")
@@ -41,15 +41,17 @@ def purge_command(
     console: Console, dry_run: bool, confirm_ledger_loss: bool, confirm_clock: bool = False
 ) -> None:
     """Delete what has been archived for longer than purgeDays."""
-    from jobs import purge, retention, safeguards
+    from jobs import retention
+    from jobs.engine import clock_guard
+    from jobs.purge import job
 
     confirms = (confirm_ledger_loss or confirm_clock) and not dry_run
     if confirms and confirm_ledger_loss:
-        purge.confirm_ledger_loss(console.worker)
+        job.confirm_ledger_loss(console.worker)
     if confirms and confirm_clock:
-        safeguards.confirm_clock(console.worker)
+        clock_guard.confirm_clock(console.worker)
     previews = dry_run or confirms  # a confirmation shows what is now unprotected
-    run, plan = purge.purge_with_plan(console.worker, dry_run=previews)
+    run, plan = job.purge_with_plan(console.worker, dry_run=previews)
     if confirms and not plan.hold:
         run.note("purge_allowed")
     console.show_run(run)
@@ -62,7 +64,7 @@ def purge_command(
 
 
 def _spared_lines(console: Console, spared: "list[Spared]") -> Iterator[str]:
-    from jobs.summary import one_line
+    from jobs.reports.summary import one_line
 
     for entry in spared:
         title = one_line(entry.memory.masked.title)
@@ -76,7 +78,7 @@ def _spared_lines(console: Console, spared: "list[Spared]") -> Iterator[str]:
 @dry_run_option
 def undo_command(console: Console, run_id: str, dry_run: bool) -> None:
     """Take back a run's changes. A merge goes back whole or not at all."""
-    from jobs.undo import undo
+    from jobs.undo.job import undo
 
     console.show_run(undo(console.worker, run_id, dry_run))
 
@@ -86,7 +88,7 @@ def undo_command(console: Console, run_id: str, dry_run: bool) -> None:
 @dry_run_option
 def restore_command(console: Console, memory_id: str, dry_run: bool) -> None:
     """Bring one entry back. Triage leaves it alone from then on."""
-    from jobs.undo import restore
+    from jobs.undo.job import restore
 
     console.show_run(restore(console.worker, memory_id, dry_run))
 
@@ -103,11 +105,11 @@ def restore_command(console: Console, memory_id: str, dry_run: bool) -> None:
 )
 def history_command(console: Console, memory_id: str, run_id: str, limit: int) -> None:
     """List decisions, newest first."""
-    from jobs.confidential import masked
-    from jobs.purge import purged_entries
-    from jobs.status import local_time
-    from jobs.summary import one_line
-    from jobs.wording import explain
+    from jobs.confidential.finding import masked
+    from jobs.purge.snapshots import purged_entries
+    from jobs.reports.status.words import local_time
+    from jobs.reports.summary import one_line
+    from jobs.wording.catalogue import explain
 
     with console.keeper.ledger() as ledger:
         records = ledger.decisions.search(memory=memory_id, run=run_id, limit=limit)

@@ -11,9 +11,10 @@ from typing import Annotated
 
 from pydantic import Field, TypeAdapter
 
-from jobs.diary.layers import Scan, file_of
-from jobs.errors import KeeperError
-from jobs.files import replace_json
+from jobs.core.errors import KeeperError
+from jobs.core.files import replace_json
+from jobs.diary.layers import file_of
+from jobs.diary.scanning import Scan
 
 FORMAT = 1
 # File systems and sync tools keep times to one of these steps.

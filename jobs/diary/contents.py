@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from jobs.diary._scanning import STUB_SUFFIX, SYSTEM_FOLDERS, Links, is_unreachable
+from jobs.diary.scanning import STUB_SUFFIX, SYSTEM_FOLDERS, Links, is_unreachable
 
 
 @dataclass

@@ -6,9 +6,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple
 
-from jobs.diary._scanning import STUB_SUFFIX, UNREACHABLE_SUFFIX, printable_name
-from jobs.diary._scanning import Scan as Scan
-from jobs.diary._scanning import scan_folder as scan_folder
+from jobs.diary.scanning import STUB_SUFFIX, UNREACHABLE_SUFFIX, printable_name
 
 LAYERS = ("who", "year", "month", "week", "day")
 WHO_PAGE = "我是谁.md"

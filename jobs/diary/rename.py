@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 
-from jobs.diary._scanning import UNREACHABLE_SUFFIX
+from jobs.core.errors import KeeperError
+from jobs.core.files import PRIVATE_FOLDER
+from jobs.core.memory import digest
 from jobs.diary.contents import stub_of
-from jobs.diary.layers import Diary, file_of, folder_of, name_for, recognise, scan_folder
+from jobs.diary.layers import Diary, file_of, folder_of, name_for, recognise
+from jobs.diary.scanning import UNREACHABLE_SUFFIX, scan_folder
 from jobs.diary.setup import diary_folder
 from jobs.diary.texts import host_path
-from jobs.errors import KeeperError
-from jobs.files import PRIVATE_FOLDER
-from jobs.keeper import Keeper
-from jobs.model import digest
-from jobs.run import new_run_id
+from jobs.engine.keeper import Keeper
+from jobs.engine.run import new_run_id
 
 _GAP = r"[-_. ]"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"

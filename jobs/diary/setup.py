@@ -4,11 +4,12 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from jobs.diary.layers import WHO_PAGE, Diary, file_of, scan_folder
+from jobs.core.errors import KeeperError, UsageError
+from jobs.core.files import PRIVATE_FOLDER
+from jobs.diary.layers import WHO_PAGE, Diary, file_of
+from jobs.diary.scanning import scan_folder
 from jobs.diary.texts import host_path, render
-from jobs.errors import KeeperError, UsageError
-from jobs.files import PRIVATE_FOLDER
-from jobs.keeper import Keeper
+from jobs.engine.keeper import Keeper
 from jobs.settings.schema import Settings
 
 DATE_PLACEHOLDER = "{{date}}"

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from jobs.errors import KeeperError
+from jobs.core.errors import KeeperError
 from jobs.settings.schema import Settings
 
 VERDICTS = ("yes", "not-yet", "broken", "unsure")

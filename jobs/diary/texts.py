@@ -7,14 +7,14 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from jobs.clock import from_ms
-from jobs.diary._layout import layout_of
+from jobs.core.clock import from_ms
+from jobs.core.host import joined
 from jobs.diary.changes import Changes
 from jobs.diary.layers import LAYERS, WHO_PAGE, Diary, name_for, period_start
+from jobs.diary.layout import layout_of
 from jobs.diary.state import State
-from jobs.host import joined
 from jobs.settings.schema import Settings
-from jobs.wording import say
+from jobs.wording.catalogue import say
 
 WINDOWS = {"year": 1, "month": 3, "week": 4}
 RECENT_DAYS = 7

@@ -7,18 +7,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from jobs.clock import from_ms, to_iso, to_ms
-from jobs.diary._scanning import UNREACHABLE_SUFFIX
+from jobs.core.clock import from_ms, to_iso, to_ms
+from jobs.core.errors import KeeperError
+from jobs.core.files import PRIVATE_FOLDER, replace_json, replace_text, signature
+from jobs.core.memory import digest
 from jobs.diary.changes import Changes
-from jobs.diary.layers import Diary, Scan, is_within, scan_folder
+from jobs.diary.layers import Diary, is_within
+from jobs.diary.scanning import UNREACHABLE_SUFFIX, Scan, scan_folder
 from jobs.diary.setup import add_first_files, diary_folder
 from jobs.diary.state import VERDICTS, DamagedState, State, judged, parse_state, read_state, state_path
 from jobs.diary.texts import host_path, memory_text, reminder_text, render
-from jobs.errors import KeeperError
-from jobs.files import PRIVATE_FOLDER, replace_json, replace_text, signature
-from jobs.keeper import Keeper
-from jobs.model import digest
-from jobs.run import new_run_id
+from jobs.engine.keeper import Keeper
+from jobs.engine.run import new_run_id
 from jobs.settings.sources import in_image
 
 

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable
 from itertools import groupby
 from typing import NamedTuple
 
+from jobs.core.memory import Memory, digest
 from jobs.ledger.records import ARCHIVING_ACTIONS, DecisionRecord
 from jobs.ledger.tables import AMONG, Tables, listed
-from jobs.model import Memory, digest
 
 
 class Archiving(NamedTuple):

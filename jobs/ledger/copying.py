@@ -8,8 +8,8 @@ from pathlib import Path
 
 from sqlite_utils import Database
 
-from jobs.files import PRIVATE_FILE
-from jobs.ledger import Ledger
+from jobs.core.files import PRIVATE_FILE
+from jobs.ledger.database import Ledger
 
 # These change on a night when nothing happens, or only along with `decisions`.
 _PASSING_TABLES = ("runs", "totals", "meta", "requests", "seen", "images")

@@ -4,15 +4,13 @@ import json
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
+from jobs.core.memory import Decision, Memory
 from jobs.ledger.archivings import Archivings
 from jobs.ledger.choices import Choices
 from jobs.ledger.records import ARCHIVING_ACTIONS, SWITCHING_ACTIONS, DecisionRecord, Image, read_records
 from jobs.ledger.tables import AMONG, Meta, Tables, listed
 from jobs.mneme.rows import text_of, version_of
 from jobs.mneme.snapshot import Texts
-from jobs.model import Decision, Memory
-
-__all__ = ["DecisionRecord", "Decisions", "Image", "Intent"]
 
 Intent = tuple[Decision, Image | None, Image | None]  # the row before, and the values to write
 

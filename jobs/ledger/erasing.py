@@ -8,8 +8,8 @@ from typing import Any
 
 from sqlite_utils import Database
 
+from jobs.core.memory import Redactor
 from jobs.ledger.tables import Tables
-from jobs.model import Redactor
 
 Row = dict[str, Any]
 _Statement = tuple[str, list[Any]]

@@ -6,10 +6,10 @@ from contextlib import ExitStack, closing, contextmanager
 
 from sqlite_utils import Database
 
-from jobs.errors import KeeperError
-from jobs.ledger import BUSY_TIMEOUT_SECONDS, Ledger
+from jobs.core.errors import KeeperError
+from jobs.core.volume import Volume
+from jobs.ledger.database import BUSY_TIMEOUT_SECONDS, Ledger
 from jobs.ledger.schema import FORMAT, MIGRATIONS
-from jobs.volume import Volume
 
 
 @contextmanager

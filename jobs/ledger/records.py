@@ -4,9 +4,9 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+from jobs.core.memory import Memory
 from jobs.ledger.tables import Tables
 from jobs.mneme.rows import to_memory
-from jobs.model import Memory
 
 Image = dict[str, Any]
 

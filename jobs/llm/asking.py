@@ -4,17 +4,11 @@ from collections.abc import Sequence
 
 from filelock import Timeout
 
-from jobs.llm._client import known_window, prompt
-from jobs.llm._conversation import REJECTIONS_TO_GIVE_UP, Conversation
-from jobs.llm._limits import FIRST_BACKOFF_SECONDS, LONGEST_BACKOFF_SECONDS, NEEDS_A_PERSON, hold_up, trouble
-from jobs.llm._questions import BATCH_CHARS, PARKED, Asked, Question, batched, distinct, is_confidential
-from jobs.run import Run
+from jobs.engine.run import Run
+from jobs.llm.client import known_window
+from jobs.llm.conversation import Conversation
+from jobs.llm.questions import Asked, Question, batched, distinct, is_confidential
 from jobs.settings.schema import Settings
-
-__all__ = [
-    "BATCH_CHARS", "FIRST_BACKOFF_SECONDS", "LONGEST_BACKOFF_SECONDS", "NEEDS_A_PERSON", "PARKED",
-    "REJECTIONS_TO_GIVE_UP", "Asked", "Question", "ask", "hold_up", "prompt", "requests_needed", "trouble",
-]  # fmt: skip
 
 
 def requests_needed(settings: Settings, questions: Sequence[Question], batch_size: int | None = None) -> int:

@@ -1,10 +1,8 @@
 """Trying the model for `doctor`. It sends no memory, and records nothing."""
 
-from jobs.keeper import Keeper
-from jobs.llm._client import Client
-from jobs.llm._failures import ModelFailure
-
-__all__ = ["check_model"]
+from jobs.engine.keeper import Keeper
+from jobs.llm.client import Client
+from jobs.llm.failures import ModelFailure
 
 
 def check_model(keeper: Keeper) -> str | None:

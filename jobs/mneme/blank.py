@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
+from jobs.core.memory import Memory
 from jobs.mneme.location import STORE_FILE
 from jobs.mneme.rows import REQUIRED_COLUMNS, compact_json
-from jobs.model import Memory
 
 _SCHEMA = """
 PRAGMA journal_mode=WAL;

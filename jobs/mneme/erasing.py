@@ -4,14 +4,14 @@ import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from jobs.errors import KeeperError
-from jobs.mneme._executor import quoted
-from jobs.mneme.operations import Delete, Operation, Update
+from jobs.core.errors import KeeperError
+from jobs.core.memory import Redactor
 from jobs.mneme.references import References
 from jobs.mneme.rows import VECTOR_COLUMNS, Row
 from jobs.mneme.store import Store
-from jobs.mneme.writes import write_operations
-from jobs.model import Redactor
+from jobs.mneme.writing.executor import quoted
+from jobs.mneme.writing.operations import Delete, Operation, Update
+from jobs.mneme.writing.writes import write_operations
 
 # What a person wrote into mneme's panel. It is in use, so it is named and never changed.
 _SETTINGS_TABLES = ("user_settings", "custom_commands")

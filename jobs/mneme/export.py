@@ -4,9 +4,9 @@ from pathlib import Path
 
 from sqlite_utils.db import quote_identifier
 
-from jobs.files import PRIVATE_FILE
+from jobs.core.files import PRIVATE_FILE
 from jobs.mneme.location import STORE_FILE
-from jobs.mneme.mirror_render import MIRROR_NAMES
+from jobs.mneme.mirror.render import MIRROR_NAMES
 from jobs.mneme.store import open_database
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from jobs.mneme.store import AMONG, Store
-from jobs.mneme.writes import write_setting
+from jobs.mneme.writing.writes import write_setting
 
 SIGNATURES_KEY = "dsh_keeper_ledgers"
 _WITNESSES_AT_EACH_END = 20

@@ -8,9 +8,9 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 
+from jobs.core.memory import Memory
 from jobs.mneme.rows import MalformedRow, to_memory
 from jobs.mneme.store import AMONG, Store
-from jobs.model import Memory
 
 SLOTS = 5
 _CONSIDERED = 200

@@ -4,10 +4,8 @@ import os
 import sys
 from pathlib import Path
 
-from jobs.errors import KeeperError
-from jobs.host import MOUNT_TABLE, mount_of
-
-__all__ = ["MOUNT_TABLE", "STORE_FILE", "UNSAFE_MOUNTS", "checked_store_path", "mount_type"]
+from jobs.core.errors import KeeperError
+from jobs.core.host import mount_of
 
 STORE_FILE = "memory.db"
 # WAL needs memory shared within one kernel. Across these, even a query can corrupt the store.
@@ -19,7 +17,7 @@ UNSAFE_MOUNTS = frozenset(
 
 def mount_type(path: Path) -> str | None:
     """The file system under `path`, or None where the system keeps no mount table."""
-    mount = mount_of(path, MOUNT_TABLE)
+    mount = mount_of(path)
     return mount.kind if mount else None
 
 

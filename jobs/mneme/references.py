@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
-from jobs.mneme._executor import quoted
-from jobs.mneme.operations import Among, Delete, Insert, Operation, Require, Update
 from jobs.mneme.rows import Row
 from jobs.mneme.store import AMONG, Store
+from jobs.mneme.writing.executor import quoted
+from jobs.mneme.writing.operations import Among, Delete, Insert, Operation, Require, Update
 
 REFERENCE_COLUMNS = {
     "entity_attrs": ("memory_id",),

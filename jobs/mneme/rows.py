@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
-from jobs.clock import MILLISECOND, from_iso, to_iso
-from jobs.model import Decision, Memory
+from jobs.core.clock import MILLISECOND, from_iso, to_iso
+from jobs.core.memory import Decision, Memory
 
 Row = dict[str, Any]
 

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
+from jobs.core.memory import Memory
 from jobs.mneme.store import AMONG, Store
-from jobs.model import Memory
 
 STATES = ("visible", "archived", "hidden", "forgotten")
 MAX_WORDS = 10

@@ -6,13 +6,13 @@ from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from jobs.errors import KeeperError
-from jobs.files import PRIVATE_FILE, draft_of, rename
-from jobs.mneme._executor import quoted
+from jobs.core.errors import KeeperError
+from jobs.core.files import PRIVATE_FILE, draft_of, rename
+from jobs.core.memory import Decision, Memory
 from jobs.mneme.references import References
 from jobs.mneme.rows import Row
 from jobs.mneme.store import AMONG, Store, open_database
-from jobs.model import Decision, Memory
+from jobs.mneme.writing.executor import quoted
 
 # What a purge erases from one of the ledger's decisions: its id, its entry, its title and its two images.
 Texts = tuple[int, str, str, str | None, str | None]

@@ -12,18 +12,14 @@ from typing import Any
 
 from sqlite_utils import Database
 
-from jobs.errors import KeeperError
-from jobs.files import PRIVATE_FILE, signature
-from jobs.mneme._connection import BUSY_TIMEOUT_SECONDS, connect, fault, naming_faults
-from jobs.mneme._executor import execute
+from jobs.core.errors import KeeperError
+from jobs.core.files import PRIVATE_FILE, signature
+from jobs.core.memory import HIDDEN_TAG, PERSONA_PREFIX, Memory
+from jobs.mneme.connection import connect, fault, naming_faults
 from jobs.mneme.location import checked_store_path
-from jobs.mneme.operations import Batch, Receipt
 from jobs.mneme.rows import REQUIRED_COLUMNS, SCOPE_COLUMNS, MalformedRow, Row, to_memory
-from jobs.model import HIDDEN_TAG, PERSONA_PREFIX, Memory
-
-__all__ = [
-    "AMONG", "BUSY_TIMEOUT_SECONDS", "PERSONA_KEY", "Reading", "Store", "naming_faults", "open_database", "open_store",
-]  # fmt: skip
+from jobs.mneme.writing.executor import execute
+from jobs.mneme.writing.operations import Batch, Receipt
 
 PERSONA_KEY = "current_persona"
 AMONG = "IN (SELECT value FROM json_each(?))"

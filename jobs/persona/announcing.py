@@ -1,9 +1,9 @@
 """Telling the model which persona is active. The plugin adds this file to each session."""
 
-from jobs.files import replace_text
-from jobs.keeper import Keeper
-from jobs.model import PERSONA_PREFIX
-from jobs.wording import say
+from jobs.core.files import replace_text
+from jobs.core.memory import PERSONA_PREFIX
+from jobs.engine.keeper import Keeper
+from jobs.wording.catalogue import say
 
 PERSONA_FILE = "persona.md"
 

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from jobs.apply import writing
-from jobs.errors import KeeperError
-from jobs.keeper import Keeper
-from jobs.model import PERSONA_PREFIX, change
+from jobs.core.errors import KeeperError
+from jobs.core.memory import PERSONA_PREFIX, change
+from jobs.engine.apply import writing
+from jobs.engine.keeper import Keeper
+from jobs.engine.run import Run, start_run
 from jobs.persona.switch import checked_name, list_personas, plan_visibility, sync_visibility
-from jobs.run import Run, start_run
 
 
 def assign_persona(keeper: Keeper, memory_id: str, name: str, dry_run: bool = False) -> Run:

@@ -5,16 +5,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from jobs.apply import Applier, writing
-from jobs.confidential import might_hold_secret
-from jobs.errors import KeeperError, UsageError
-from jobs.keeper import Keeper
-from jobs.ledger.answers import Answer
-from jobs.llm.asking import PARKED, Question, ask, prompt
-from jobs.mneme import ties
-from jobs.mneme.rows import SCOPE_COLUMNS
-from jobs.mneme.store import Store
-from jobs.model import (
+from jobs.confidential.finding import might_hold_secret
+from jobs.core.errors import KeeperError, UsageError
+from jobs.core.memory import (
     COPY_SOURCE_PREFIX,
     HIDDEN_TAG,
     MAX_ENTRY_CHARS,
@@ -24,8 +17,17 @@ from jobs.model import (
     digest,
     remark,
 )
+from jobs.engine.apply import Applier, writing
+from jobs.engine.keeper import Keeper
+from jobs.engine.run import Run, start_run
+from jobs.ledger.answers import Answer
+from jobs.llm.asking import ask
+from jobs.llm.client import prompt
+from jobs.llm.questions import PARKED, Question
+from jobs.mneme import ties
+from jobs.mneme.rows import SCOPE_COLUMNS
+from jobs.mneme.store import Store
 from jobs.persona.switch import checked_name, switch
-from jobs.run import Run, start_run
 
 MAX_DESCRIPTION_CHARS = 4000
 

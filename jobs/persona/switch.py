@@ -6,16 +6,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
-from jobs.apply import Applier, writing
-from jobs.errors import UsageError
-from jobs.keeper import Keeper
+from jobs.core.errors import UsageError
+from jobs.core.memory import HIDDEN_TAG, PERSONA_PREFIX, Decision, Memory, change
+from jobs.engine.apply import Applier, writing
+from jobs.engine.keeper import Keeper
+from jobs.engine.pairing import is_current_store
+from jobs.engine.run import Run, start_run
+from jobs.engine.successors import Successors
+from jobs.engine.wiped_tags import plan_wiped_tags, remember_owners, repair_tags
 from jobs.ledger.runs import RunRecord
 from jobs.mneme.store import Store
-from jobs.model import HIDDEN_TAG, PERSONA_PREFIX, Decision, Memory, change
 from jobs.persona.announcing import announce
-from jobs.run import Run, start_run
-from jobs.safeguards import Successors, is_current_store
-from jobs.wiped_tags import plan_wiped_tags, remember_owners, repair_tags
 
 MAX_NAME_CHARS = 80
 TAGGING_QUEUE = "persona_tagging"

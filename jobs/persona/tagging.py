@@ -3,17 +3,19 @@
 from dataclasses import replace
 from typing import Any
 
-from jobs.apply import writing
-from jobs.keeper import Keeper
-from jobs.ledger import Ledger
+from jobs.core.memory import PERSONA_PREFIX, Memory, change, digest
+from jobs.engine.apply import writing
+from jobs.engine.keeper import Keeper
+from jobs.engine.run import Run, Trigger, start_run
+from jobs.language.gist import Gist
 from jobs.ledger.answers import Answer
-from jobs.llm.asking import Question, ask, prompt
+from jobs.ledger.database import Ledger
+from jobs.llm.asking import ask
+from jobs.llm.client import prompt
+from jobs.llm.questions import Question
 from jobs.mneme.store import Store
-from jobs.model import PERSONA_PREFIX, Memory, change, digest
 from jobs.persona.switch import TAGGING_QUEUE, sync_visibility
-from jobs.run import Run, Trigger, start_run
-from jobs.triage.gist import Gist
-from jobs.triage.routing import Router
+from jobs.triage.planning.routing import Router
 
 TRIES = 3
 # Whatever the model says: a tag would hide these from every other persona.

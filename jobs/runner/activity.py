@@ -4,11 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 
-from jobs.keeper import Keeper
-from jobs.mneme.access import FRESH_NS
+from jobs.engine.keeper import Keeper
 from jobs.triage.job import news
-
-__all__ = ["FRESH_NS", "MAX_DEBOUNCES", "Activity"]
 
 # However steady the writing, a triage waits at most this many debounce periods.
 MAX_DEBOUNCES = 12

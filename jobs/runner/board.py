@@ -7,12 +7,12 @@ from dataclasses import asdict, dataclass
 from pydantic.alias_generators import to_camel
 
 from jobs import __version__
-from jobs.clock import to_ms
-from jobs.errors import as_keeper_error
-from jobs.files import replace_json
-from jobs.health import POLLS, STALE_AFTER_MS, STATUS_FORMAT, Problem, Status, read_status
-from jobs.keeper import Keeper
-from jobs.run import Run, log_failure
+from jobs.core.clock import to_ms
+from jobs.core.errors import as_keeper_error
+from jobs.core.files import replace_json
+from jobs.core.health import POLLS, STALE_AFTER_MS, STATUS_FORMAT, Problem, Status, read_status
+from jobs.engine.keeper import Keeper
+from jobs.engine.run import Run, log_failure
 
 FIRST_RETRY_MS = 2000
 LONGEST_RETRY_MS = 1_800_000

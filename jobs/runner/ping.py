@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 from pydantic import SecretStr
 
-from jobs.errors import KeeperError
-from jobs.keeper import Keeper
-from jobs.run import Run
+from jobs.core.errors import KeeperError
+from jobs.engine.keeper import Keeper
+from jobs.engine.run import Run
 
 DEADLINE_SECONDS = 5
 

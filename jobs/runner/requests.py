@@ -8,14 +8,14 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from jobs.clock import to_ms
+from jobs.core.clock import to_ms
+from jobs.core.errors import KeeperError, UsageError
+from jobs.core.files import replace_json
 from jobs.diary.watch import DiaryWatch
-from jobs.errors import KeeperError, UsageError
-from jobs.files import replace_json
-from jobs.keeper import Keeper
-from jobs.run import log_failure
+from jobs.engine.keeper import Keeper
+from jobs.engine.run import log_failure
 from jobs.runner.slash import run_command
-from jobs.wording import say
+from jobs.wording.catalogue import say
 
 MAX_REQUEST_BYTES = 200_000
 # A person is waiting for a command. Once they have gone, it must not run: it may be a purge.

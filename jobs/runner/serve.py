@@ -16,13 +16,13 @@ from apscheduler.triggers.base import BaseTrigger
 from filelock import Timeout
 
 from jobs import __version__
-from jobs.errors import KeeperError
-from jobs.keeper import Keeper
-from jobs.log import Log, file_sink, frames
-from jobs.run import log_failure
+from jobs.core.errors import KeeperError
+from jobs.core.log import Log, file_sink, frames
+from jobs.engine.keeper import Keeper
+from jobs.engine.run import log_failure
 from jobs.runner.ticks import Ticks
 from jobs.settings.sources import in_image
-from jobs.wording import say
+from jobs.wording.catalogue import say
 
 # Docker sends SIGKILL after 10 s. Every write is safe to abandon, so a slow job is not waited for.
 STOP_SECONDS = 3.0
@@ -148,8 +148,8 @@ def _wait_for_stop(keeper: Keeper, scheduler: Any) -> None:
 
 def _web_starter(ticks: Ticks, sample: bool) -> Callable[[], None]:
     """A busy port holds up no job: it is a warning, and is tried again."""
-    from jobs.web.live import Live
-    from jobs.web.server import start_server
+    from jobs.web.app import start_server
+    from jobs.web.context import Live
 
     keeper, board = ticks.keeper, ticks.board
     started = threading.Event()

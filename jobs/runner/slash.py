@@ -2,17 +2,18 @@
 
 import re
 
-from jobs.errors import KeeperError, UsageError
-from jobs.keeper import Keeper
+from jobs.core.errors import KeeperError, UsageError
+from jobs.engine.keeper import Keeper
+from jobs.engine.run import Run
 from jobs.persona.rewrite import rewrite_persona
 from jobs.persona.switch import list_personas, use_persona
-from jobs.purge import purge
-from jobs.run import Run
-from jobs.runner._review import describe_review
-from jobs.status import describe_overview, overview
-from jobs.summary import describe, describe_personas
+from jobs.purge.job import purge
+from jobs.reports.status.overview import overview
+from jobs.reports.status.words import describe_overview
+from jobs.reports.summary import describe, describe_personas
+from jobs.runner.slash_review import describe_review
 from jobs.triage.job import triage
-from jobs.undo import undo
+from jobs.undo.job import undo
 
 LINES_SHOWN = 20
 _DRY_RUN = re.compile(r"(?:^|\s)--dry-run(?=\s|$)")

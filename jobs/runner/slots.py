@@ -5,8 +5,8 @@ from itertools import islice, takewhile
 
 from cronsim import CronSim
 
-from jobs.clock import to_iso
-from jobs.keeper import Keeper
+from jobs.core.clock import to_iso
+from jobs.engine.keeper import Keeper
 from jobs.schedule import scheduled_job
 
 # Done slots are remembered, not only the last one: after a jump into the future and back,

@@ -4,23 +4,23 @@ import threading
 from collections.abc import Callable
 from functools import partial
 
-from jobs.clock import to_ms
+from jobs.core.clock import to_ms
+from jobs.core.files import replace_text
+from jobs.core.health import HEARTBEAT_MS
 from jobs.diary.watch import DiaryWatch
-from jobs.erase import finish_erasures
-from jobs.files import replace_text
-from jobs.health import HEARTBEAT_MS
-from jobs.keeper import Keeper
-from jobs.llm.asking import hold_up
-from jobs.llm.dsh import dsh_returned
+from jobs.engine.keeper import Keeper
+from jobs.erase.job import finish_erasures
+from jobs.llm.limits import hold_up
+from jobs.llm.providers.dsh import dsh_returned
 from jobs.persona.switch import follow_persona
 from jobs.persona.tagging import tag_outgoing, tagging_waits
 from jobs.retention import tidy
-from jobs.runner._nightly import Nightly
-from jobs.runner._warnings import WarningWatch
 from jobs.runner.activity import Activity
 from jobs.runner.board import Board
 from jobs.runner.footprint import release_memory
+from jobs.runner.nightly import Nightly
 from jobs.runner.requests import Requests
+from jobs.runner.warnings import WarningWatch
 from jobs.schedule import JOBS
 from jobs.triage.job import triage
 

@@ -13,12 +13,12 @@ from pydantic import SecretStr, ValidationError
 from pydantic.alias_generators import to_camel
 from pydantic_settings import EnvSettingsSource
 
-from jobs.errors import UsageError
-from jobs.files import replace_json
+from jobs.core.errors import UsageError
+from jobs.core.files import replace_json
+from jobs.core.volume import Volume
 from jobs.settings.schema import FIELD_BY_KEY, Settings
 from jobs.settings.sources import config_path, data_dir, read_settings_file, unquoted, variable
-from jobs.volume import Volume
-from jobs.wording import say
+from jobs.wording.catalogue import say
 
 Source = Literal["environment", "file", "page", "default"]
 

@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import YAMLError
 
-from jobs.errors import UsageError
+from jobs.core.errors import UsageError
 
 _OLD_PLUGIN = re.compile("diary-relation-check|memory-triage")
 # A row that configures an installed plugin has only an id, which may be a short form of the name.

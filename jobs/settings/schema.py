@@ -13,7 +13,7 @@ from pydantic.alias_generators import to_camel
 from pydantic_core import PydanticCustomError
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
-from jobs.host import as_mounted
+from jobs.core.host import as_mounted
 from jobs.settings.sources import DEFAULT_DATA_DIR, unquoted
 
 DEEPSEEK_URL = "https://api.deepseek.com"

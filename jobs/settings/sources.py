@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from jobs.errors import UsageError
+from jobs.core.errors import UsageError
 
 DEFAULT_DATA_DIR = "~/.dsh/keeper"
 DEFAULT_MEMORY_DIR = "~/.dsh/memory"
@@ -37,7 +37,7 @@ def read_settings_file(path: Path | None) -> dict[str, Any]:
     """The keys that a YAML or JSON file sets, with what was pasted from a DSH patch file opened up."""
     if path is None:
         return {}
-    from jobs.settings.parsing import WITHHELD, Expression, parse_settings  # YAML is slow to import
+    from jobs.settings.parsing import WITHHELD, Expression, parse_settings
 
     try:
         with path.open("rb") as file:

@@ -1,10 +1,11 @@
 """An automatic run that would put much of the store away waits for a person."""
 
+from jobs.core.memory import Decision
+from jobs.engine.run import Run
 from jobs.ledger.records import ARCHIVING_ACTIONS
-from jobs.model import Decision
-from jobs.run import Run
-from jobs.triage.plan import Case, Plan
-from jobs.wording import say
+from jobs.triage.planning.cases import Case
+from jobs.triage.planning.plan import Plan
+from jobs.wording.catalogue import say
 
 HOLD_ABOVE_SHARE = 0.25
 HOLD_ABOVE_COUNT = 50

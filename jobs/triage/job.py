@@ -3,20 +3,18 @@
 from collections.abc import Callable, Collection
 from dataclasses import replace
 
-from jobs.apply import Applier, writing
-from jobs.keeper import Keeper
-from jobs.ledger import Ledger
-from jobs.llm.asking import hold_up
+from jobs.engine.apply import Applier, writing
+from jobs.engine.keeper import Keeper
+from jobs.engine.run import Run, Trigger, start_run
+from jobs.engine.wiped_tags import repair_tags
+from jobs.ledger.database import Ledger
+from jobs.llm.limits import hold_up
 from jobs.mneme.store import Reading, Store
-from jobs.run import Run, Trigger, start_run
-from jobs.triage.gathering import entries_around, gather
-from jobs.triage.holding import HOLD_ABOVE_COUNT, HOLD_ABOVE_SHARE, hold_if_sweeping
-from jobs.triage.judge import note_what_would_be_sent, put_questions, question_key
-from jobs.triage.plan import Plan, plan_triage
-from jobs.triage.sightings import Sightings
-from jobs.wiped_tags import repair_tags
-
-__all__ = ["HOLD_ABOVE_COUNT", "HOLD_ABOVE_SHARE", "MAX_FOCUS", "news", "triage"]
+from jobs.triage.holding import hold_if_sweeping
+from jobs.triage.inputs import entries_around, gather
+from jobs.triage.planning.plan import Plan, plan_triage
+from jobs.triage.questions.asking import note_what_would_be_sent, put_questions, question_key
+from jobs.triage.record import Sightings
 
 # Past this many changed entries, all are judged.
 MAX_FOCUS = 60

@@ -7,12 +7,12 @@ from typing import get_args
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from jobs.clock import to_ms
-from jobs.errors import KeeperError
-from jobs.health import judge
-from jobs.model import Action
+from jobs.core.clock import to_ms
+from jobs.core.errors import KeeperError
+from jobs.core.health import judge
+from jobs.core.memory import Action
 from jobs.schedule import JOBS
-from jobs.web.live import Live
+from jobs.web.context import Live
 
 
 def _family(name: str, text: str, labels: str, values: Mapping[str, float]) -> Metric:

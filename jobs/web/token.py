@@ -2,9 +2,9 @@
 
 import secrets
 
-from jobs.files import replace_text
-from jobs.keeper import Keeper
-from jobs.volume import Volume
+from jobs.core.files import replace_text
+from jobs.core.volume import Volume
+from jobs.engine.keeper import Keeper
 
 ALL_ADDRESSES = ("0.0.0.0", "::")
 

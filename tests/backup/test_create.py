@@ -13,11 +13,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jobs.backup import _job, _shelf, back_up, backup_warnings
-from jobs.backup._thinning import surplus
+from jobs.backup import job
+from jobs.backup.job import back_up, backup_warnings
+from jobs.backup.thinning import surplus
+from jobs.core import host
+from jobs.core.errors import KeeperError
 from jobs.diary.watch import DiaryWatch
-from jobs.errors import KeeperError
-from jobs.purge import purge
+from jobs.purge.job import purge
 from jobs.retention import tidy
 from jobs.settings.load import save
 from jobs.settings.schema import Settings
@@ -234,8 +236,8 @@ def test_a_full_disk_fails_loudly_and_costs_no_older_backup(world, shelf):
 
 
 def test_a_backup_that_does_not_read_back_never_counts(world, shelf, monkeypatch):
-    older, write = old_backup(world, shelf), _job.write_archive
-    monkeypatch.setattr(_job, "write_archive", lambda draft, *rest: (write(draft, *rest), spoil(draft)))
+    older, write = old_backup(world, shelf), job.write_archive
+    monkeypatch.setattr(job, "write_archive", lambda draft, *rest: (write(draft, *rest), spoil(draft)))
     with pytest.raises(KeeperError, match="did not read back"):
         new_backup(world, shelf)
     assert list(shelf.iterdir()) == [older]
@@ -243,9 +245,9 @@ def test_a_backup_that_does_not_read_back_never_counts(world, shelf, monkeypatch
 
 @pytest.mark.parametrize("text", ["短", "写着写着，又加了一句。"])
 def test_an_entry_written_during_the_backup_is_packed_whole(world, shelf, monkeypatch, text):
-    write = _job.write_archive
+    write = job.write_archive
     monkeypatch.setattr(
-        _job, "write_archive", lambda *given: (world.write_diary("我是谁.md", text=text), write(*given))
+        job, "write_archive", lambda *given: (world.write_diary("我是谁.md", text=text), write(*given))
     )
     assert members(new_backup(world, shelf))["diary/我是谁.md"] == text.encode()
 
@@ -341,7 +343,7 @@ def test_in_the_image_only_a_folder_mounted_from_the_host_takes_a_backup(world, 
         f"1 0 0:1 / / ro - overlay overlay ro\n2 1 0:2 / {scratch} rw - tmpfs tmpfs rw\n"
         f"3 1 8:2 /me/stick {mounted} rw - ext4 /dev/sda2 rw\n"
     )
-    monkeypatch.setattr(_shelf, "MOUNT_TABLE", table)
+    monkeypatch.setattr(host, "MOUNT_TABLE", table)
     monkeypatch.setenv("DSH_KEEPER_IMAGE", "1")
     keeper = world.keeper(store_access="direct")
     for folder in scratch, world.root / "only on the host", shelf:

@@ -12,13 +12,15 @@ from pathlib import Path
 
 import pytest
 
-from jobs.backup import back_up, plan_restore, restore_backup
+from jobs.backup.job import back_up
+from jobs.backup.restore_plan import plan_restore
+from jobs.backup.restoring import restore_backup
+from jobs.core.errors import KeeperError
 from jobs.diary.watch import DiaryWatch
-from jobs.errors import KeeperError
-from jobs.purge import purge
+from jobs.purge.job import purge
 from jobs.settings.load import save
 from jobs.triage.job import triage
-from jobs.undo import undo
+from jobs.undo.job import undo
 from tests.support.stores import LONG, PROJECT, SHORT, TRIVIA, MnemeStore
 
 pytestmark = pytest.mark.direct_only

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from jobs.ledger.schema import FORMAT
-from jobs.summary import describe
-from jobs.undo import restore
-from jobs.wording import say
+from jobs.reports.summary import describe
+from jobs.undo.job import restore
+from jobs.wording.catalogue import say
 from tests.support.stores import LONG, SHORT, TRIVIA, UNCLEAR, MnemeStore
 from tests.support.world import COMMAND, check_documented, wait_for
 

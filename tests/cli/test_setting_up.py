@@ -5,9 +5,9 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from jobs import host
 from jobs.cli.configuration import config_command
 from jobs.cli.plugin import plugin_command
+from jobs.core import host
 from jobs.settings.load import load
 
 PATCH = """\

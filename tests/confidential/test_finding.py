@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jobs.confidential import MASK, find_secrets, holds_secret, masked, might_hold_secret
-from jobs.model import Memory
+from jobs.confidential.finding import MASK, find_secrets, holds_secret, masked, might_hold_secret
+from jobs.core.memory import Memory
 
 CHANCE = random.Random(2)
 UUID = "3f2b8c1e-9a4d-4e6f-8b7a-1c2d3e4f5a6b"

@@ -10,11 +10,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jobs.diary.layers import Diary, scan_folder
+from jobs.core.errors import KeeperError
+from jobs.diary.layers import Diary
+from jobs.diary.scanning import scan_folder
 from jobs.diary.setup import add_first_files
 from jobs.diary.texts import nudges
 from jobs.diary.watch import DiaryWatch
-from jobs.errors import KeeperError
 
 DAY = "2026-12-05-日记.md"
 PRECISE_NS = 1_600_000_001_623_456_789

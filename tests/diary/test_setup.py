@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from jobs.core.errors import KeeperError
 from jobs.diary.setup import add_first_files, missing_first_files
 from jobs.diary.watch import DiaryWatch
-from jobs.errors import KeeperError
 
 
 def contents(folder):

@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from jobs.core.errors import KeeperError
 from jobs.diary.changes import Changes
-from jobs.diary.layers import Diary, scan_folder
+from jobs.diary.layers import Diary
+from jobs.diary.scanning import scan_folder
 from jobs.diary.watch import DiaryWatch
-from jobs.errors import KeeperError
 
 DAY = "2026-11-03-日记.md"
 OPENING = "记忆有更新，按层读一遍，再做判断"

@@ -15,20 +15,21 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from jobs.apply import writing
-from jobs.clock import MILLISECOND, from_iso, to_iso
-from jobs.errors import KeeperError
-from jobs.mneme.mirror_parse import parse_file
+from jobs.core.clock import MILLISECOND, from_iso, to_iso
+from jobs.core.errors import KeeperError
+from jobs.core.memory import HIDDEN_TAG
+from jobs.engine.apply import writing
+from jobs.engine.pins import pin
+from jobs.engine.run import start_run
+from jobs.mneme.mirror.parse import parse_file
 from jobs.mneme.rows import compact_json
-from jobs.model import HIDDEN_TAG
 from jobs.persona.switch import use_persona
-from jobs.purge import purge
-from jobs.run import start_run
+from jobs.purge.job import purge
 from jobs.runner.ticks import Ticks
 from jobs.triage.job import triage
-from jobs.triage.plan import Known, plan_triage
-from jobs.triage.review import pin
-from jobs.undo import restore, undo
+from jobs.triage.planning.known import Known
+from jobs.triage.planning.plan import plan_triage
+from jobs.undo.job import restore, undo
 from tests.support.stores import ALLERGY, FILES, LONG, PROJECT, SHORT, TRIVIA, MnemeStore, stamp
 from tests.support.world import COMMAND, program, wait_for
 

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from jobs.erase import finish_erasures
+from jobs.erase.job import finish_erasures
 
 AUDIT_TABLES = """
 CREATE TABLE dream_runs (id TEXT PRIMARY KEY, status TEXT, input TEXT, decisions TEXT);

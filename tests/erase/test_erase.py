@@ -11,13 +11,14 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from jobs.apply import writing
-from jobs.erase import erase, erasure_warnings, finish_erasures, preview, resume
-from jobs.errors import KeeperError
-from jobs.purge import purge
-from jobs.run import start_run
-from jobs.triage.merge import merge
-from jobs.undo import restore, undo
+from jobs.core.errors import KeeperError
+from jobs.engine.apply import writing
+from jobs.engine.run import start_run
+from jobs.erase.job import erase, finish_erasures, preview, resume
+from jobs.erase.unfinished import erasure_warnings
+from jobs.purge.job import purge
+from jobs.triage.planning.merge import merge
+from jobs.undo.job import restore, undo
 from tests.support.stores import ALLERGY, MnemeStore
 from tests.support.world import needs_shared
 

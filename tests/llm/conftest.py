@@ -1,7 +1,8 @@
 import pytest
 
-from jobs.llm.asking import Question, ask
-from jobs.run import start_run
+from jobs.engine.run import start_run
+from jobs.llm.asking import ask
+from jobs.llm.questions import Question
 
 
 def _check(reply):

@@ -4,9 +4,10 @@ import json
 
 import pytest
 
-from jobs.llm.asking import PARKED, Question, requests_needed
+from jobs.llm.asking import requests_needed
 from jobs.llm.checking import check_model
-from jobs.wording import catalogue
+from jobs.llm.questions import PARKED, Question
+from jobs.wording.catalogue import catalogue
 from tests.support.model_server import completion, error
 
 KEPT = {"action": "keep"}

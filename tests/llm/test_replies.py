@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jobs.llm.endpoint import numbered_answers
+from jobs.llm.replies import numbered_answers
 from tests.support.model_server import completion
 
 ARCHIVE = '{"answers": [{"n": 1, "action": "archive"}]}'

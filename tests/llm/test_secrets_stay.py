@@ -2,7 +2,7 @@
 
 import pytest
 
-from jobs.llm.asking import PARKED
+from jobs.llm.questions import PARKED
 
 KEY = "sk-" + "a1B2c3D4" * 4
 

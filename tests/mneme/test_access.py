@@ -8,9 +8,9 @@ import time
 
 import pytest
 
-from jobs.errors import KeeperError
-from jobs.mneme import location
-from jobs.mneme.access import _choice, _report
+from jobs.core import host
+from jobs.core.errors import KeeperError
+from jobs.mneme.access import choice, report
 from jobs.runner.activity import Activity
 from jobs.triage.job import triage
 from tests.support.stores import ALLERGY, PROJECT, TRIVIA
@@ -20,7 +20,7 @@ from tests.support.world import wait_for
 def mount(world, monkeypatch, kind, root="/"):
     table = world.root / "mountinfo"
     table.write_text(f"1 0 0:1 {root} / rw - {kind} disk rw\n")
-    monkeypatch.setattr(location, "MOUNT_TABLE", table)
+    monkeypatch.setattr(host, "MOUNT_TABLE", table)
 
 
 def way(world):
@@ -65,7 +65,7 @@ def test_a_synchronised_share_is_not_taken_for_a_local_disk(world, monkeypatch, 
     mount(world, monkeypatch, "ext4", root)
     monkeypatch.setenv("DSH_KEEPER_IMAGE", "1")
     monkeypatch.setenv("HOST_MEMORY_DIR", folder)
-    monkeypatch.setattr(_choice.platform, "release", lambda: kernel)
+    monkeypatch.setattr(choice.platform, "release", lambda: kernel)
     world.set(memory_dir="/memory")
     assert way(world)[0] == name
 
@@ -150,10 +150,10 @@ def test_a_killed_dsh_is_noticed_once_for_every_process(world, monkeypatch, star
     start_plugin().kill()
     keeper = world.keeper(store_access="plugin")
     with monkeypatch.context() as impatient:
-        impatient.setattr(_report, "SILENCE_SECONDS", 0.2)
+        impatient.setattr(report, "SILENCE_SECONDS", 0.2)
         assert failure(world).code == "dsh_closed"
         assert keeper.access.change_token() is None
-    _report._first_seen.clear()
+    report._first_seen.clear()
     assert keeper.access.waits_for_dsh()
     start_plugin()
     assert not keeper.access.waits_for_dsh()

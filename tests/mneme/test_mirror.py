@@ -4,10 +4,10 @@ import shutil
 
 import pytest
 
-from jobs.mneme.mirror import Mirror
+from jobs.mneme.mirror.folder import Mirror
 from jobs.mneme.store import open_store
 from jobs.triage.job import triage
-from jobs.undo import undo
+from jobs.undo.job import undo
 from tests.support.stores import ALLERGY, LONG, PROJECT, SHORT, TRIVIA, UNCLEAR, stamp
 from tests.support.world import needs_shared
 

@@ -12,13 +12,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from jobs.errors import KeeperError
-from jobs.mneme.access import _link, _wire
-from jobs.mneme.operations import Increment, Insert
-from jobs.mneme.writes import write_operations
-from jobs.purge import purge
+from jobs.core.errors import KeeperError
+from jobs.mneme.access import link, wire
+from jobs.mneme.writing.operations import Increment, Insert
+from jobs.mneme.writing.writes import write_operations
+from jobs.purge.job import purge
 from jobs.triage.job import triage
-from jobs.undo import undo
+from jobs.undo.job import undo
 from tests.end_to_end.test_faults import check_ledger_agrees, check_no_harm, fill
 from tests.support.stores import TRIVIA
 from tests.support.world import COMMAND, wait_for
@@ -92,7 +92,7 @@ def test_a_batch_that_comes_after_a_later_read_or_its_expiry_is_not_applied(worl
 
 def test_a_batch_that_expires_while_the_store_is_locked_is_not_applied(world, start_plugin, monkeypatch):
     start_plugin()
-    monkeypatch.setattr(_link, "LIFETIME_SECONDS", 0.3)
+    monkeypatch.setattr(link, "LIFETIME_SECONDS", 0.3)
     with world.keeper().store() as store, world.store.locked_for(0.7), pytest.raises(KeeperError) as caught:
         write_operations(store, [ONE_MORE])
     assert caught.value.code == "plugin_slow"
@@ -123,7 +123,7 @@ def test_large_units_are_sent_in_several_batches_and_one_too_large_is_skipped(
     world, start_plugin, monkeypatch
 ):
     start_plugin()
-    monkeypatch.setattr(_wire, "MAX_BATCH_BYTES", 3000)
+    monkeypatch.setattr(wire, "MAX_BATCH_BYTES", 3000)
     units = [[*ONE_MORE, Insert("counter", {"value": "x" * size})] for size in (1500, 1500, 4000, 1500)]
     with world.keeper().store() as store:
         assert write_operations(store, units) == [None, None, "too_large_to_send", None]
@@ -138,9 +138,9 @@ def test_links_in_the_volume_lead_the_plugin_to_no_other_file(world, start_plugi
         (outside / name).write_text("{}")
         (folder / name).symlink_to(outside / name)
     plugin = start_plugin()
-    for key, link in ("a" * 32, "symlink_to"), ("b" * 32, "hardlink_to"):
+    for key, how in ("a" * 32, "symlink_to"), ("b" * 32, "hardlink_to"):
         (outside / key).write_text(json.dumps(batch(plugin)))
-        getattr(folder / f"{key}.commit", link)(outside / key)
+        getattr(folder / f"{key}.commit", how)(outside / key)
         assert plugin.answer(key, "commit")["refused"] == "malformed"
     before = {path.name: path.read_bytes() for path in outside.iterdir()}
     assert list(before.values()).count(b"{}") == 5

@@ -3,8 +3,8 @@ import sqlite3
 
 import pytest
 
-from jobs.errors import KeeperError
-from jobs.mneme import location
+from jobs.core import host
+from jobs.core.errors import KeeperError
 from jobs.triage.job import triage
 from tests.support.stores import PROJECT, TRIVIA
 
@@ -53,7 +53,7 @@ def test_an_unsafe_mount_is_not_opened_unless_allowed(world, monkeypatch, kind):
     table.write_text(
         f"2 1 0:2 / {point} rw shared:1 - {kind} host rw\n1 0 0:1 / / rw - ext4 disk rw\n", "utf-8"
     )
-    monkeypatch.setattr(location, "MOUNT_TABLE", table)
+    monkeypatch.setattr(host, "MOUNT_TABLE", table)
     world.store.add(TRIVIA)
     assert failure(world) == "unsafe_mount"
     assert triage(world.keeper(allow_unsafe_mount=True)).counts == {"archive": 1}

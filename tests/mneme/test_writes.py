@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jobs.errors import KeeperError
-from jobs.mneme.operations import Delete, Insert, Require, Update
+from jobs.core.errors import KeeperError
 from jobs.mneme.references import References
 from jobs.mneme.rows import Change
 from jobs.mneme.store import open_database
-from jobs.mneme.writes import write_changes, write_operations, write_setting
+from jobs.mneme.writing.operations import Delete, Insert, Require, Update
+from jobs.mneme.writing.writes import write_changes, write_operations, write_setting
 from tests.support.stores import ALLERGY, PROJECT, TRIVIA
 from tests.support.world import needs_shared
 

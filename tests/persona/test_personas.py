@@ -2,16 +2,16 @@ import json
 
 import pytest
 
-from jobs.errors import KeeperError, UsageError
+from jobs.core.errors import KeeperError, UsageError
+from jobs.engine.pins import pin
 from jobs.persona.assigning import assign_persona
 from jobs.persona.rewrite import rewrite_persona
 from jobs.persona.switch import follow_persona, use_persona
 from jobs.persona.tagging import tag_outgoing
-from jobs.purge import purge
+from jobs.purge.job import purge
 from jobs.runner.slash import run_command
 from jobs.triage.job import triage
-from jobs.triage.review import pin
-from jobs.undo import undo
+from jobs.undo.job import undo
 from tests.support.stores import ALLERGY, TRIVIA
 
 

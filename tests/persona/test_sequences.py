@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from jobs.ledger.tables import Tables
 from jobs.mneme.store import Store
 from jobs.persona.switch import use_persona
-from jobs.purge import purge
+from jobs.purge.job import purge
 from jobs.triage.job import triage
 from tests.support.stores import LONG, PROJECT, SHORT, TRIVIA
 

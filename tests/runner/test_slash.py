@@ -1,12 +1,12 @@
 import pytest
 
-from jobs.errors import UsageError
+from jobs.core.errors import UsageError
+from jobs.reports.status.overview import overview
+from jobs.review.settling import settle
 from jobs.runner.slash import run_command
-from jobs.status import overview
 from jobs.triage.job import triage
-from jobs.triage.review import settle
 from jobs.web.token import ensure_token
-from tests.runner.driving import metrics, runner
+from tests.support.driving import metrics, runner
 
 SECRET = "Tq7" + "wintermelon" + "42"
 LOGIN = {"title": "邮箱", "content": f"用户的邮箱密码是 {SECRET}"}

@@ -6,11 +6,11 @@ from datetime import timedelta
 
 import pytest
 
-from jobs.clock import to_ms
-from jobs.health import judge
+from jobs.core.clock import to_ms
+from jobs.core.health import judge
 from jobs.runner.requests import COMMANDS_AT_ONCE
 from jobs.triage.job import triage
-from tests.runner.driving import NOTE, health, request, runner, runs, step
+from tests.support.driving import NOTE, health, request, runner, runs, step
 from tests.support.stores import ALLERGY, TRIVIA, UNCLEAR
 from tests.support.world import wait_for
 

@@ -2,9 +2,10 @@
 
 import pytest
 
-from jobs.doctor import examine
-from jobs.status import describe_overview, overview
-from tests.runner.driving import health, runner, runs, step
+from jobs.reports.doctor.examination import examine
+from jobs.reports.status.overview import overview
+from jobs.reports.status.words import describe_overview
+from tests.support.driving import health, runner, runs, step
 from tests.support.stores import TRIVIA
 
 

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from jobs.apply import writing
-from jobs.model import change
-from jobs.run import start_run
+from jobs.core.memory import change
+from jobs.engine.apply import writing
+from jobs.engine.run import start_run
 
 
 def decide(world, plan, *ids):

@@ -4,8 +4,8 @@ import re
 
 import click
 
-from jobs.cli import cli
 from jobs.cli.helps import named_commands
+from jobs.cli.main import cli
 from tests.support.world import ROOT
 
 PAGE = ROOT / "docs" / "commands.md"

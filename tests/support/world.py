@@ -14,8 +14,8 @@ from pathlib import Path
 
 import pytest
 
-from jobs.keeper import Keeper
-from jobs.log import Log
+from jobs.core.log import Log
+from jobs.engine.keeper import Keeper
 from jobs.settings.load import load
 from tests.support.stores import MnemeStore
 

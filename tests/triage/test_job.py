@@ -2,11 +2,14 @@ import json
 
 import pytest
 
-from jobs.apply import writing
-from jobs.run import start_run
+from jobs.engine.apply import writing
+from jobs.engine.pins import pin, unpin
+from jobs.engine.run import start_run
+from jobs.review.backlog import backlog
+from jobs.review.settling import settle
 from jobs.triage.job import news, triage
-from jobs.triage.plan import Known, plan_triage
-from jobs.triage.review import backlog, pin, settle, unpin
+from jobs.triage.planning.known import Known
+from jobs.triage.planning.plan import plan_triage
 from tests.support.stores import ALLERGY, LONG, PROJECT, SHORT, TRIVIA, UNCLEAR
 
 LIKES = {"title": "香菜", "content": "用户喜欢香菜。", "type": "project"}

@@ -2,9 +2,11 @@ import json
 
 import pytest
 
+from jobs.engine.pins import pin
+from jobs.review.backlog import backlog
+from jobs.review.settling import settle
 from jobs.triage.job import triage
-from jobs.triage.review import backlog, pin, settle
-from jobs.undo import undo
+from jobs.undo.job import undo
 from tests.support.stores import ALLERGY
 
 HANGZHOU = {"title": "住处", "content": "用户住在杭州。", "importance": 5}

@@ -3,8 +3,9 @@ from datetime import timedelta
 
 import pytest
 
+from jobs.engine.pins import pin
+from jobs.review.backlog import backlog
 from jobs.triage.job import triage
-from jobs.triage.review import backlog, pin
 from tests.support.model_server import TRICKLE
 from tests.support.stores import ALLERGY, PROJECT, TRIVIA, UNCLEAR
 from tests.support.world import free_port

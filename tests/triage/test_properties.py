@@ -4,14 +4,15 @@ from itertools import permutations
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jobs.model import Memory
+from jobs.core.memory import Memory
+from jobs.language.compare.differences import obstacle
+from jobs.language.gist import Gist
+from jobs.language.text import fold, squash
 from jobs.settings.schema import Settings
-from jobs.triage.compare import obstacle
-from jobs.triage.duplicates import merge_group
-from jobs.triage.gist import Gist
-from jobs.triage.index import Containment
-from jobs.triage.plan import Known, plan_triage
-from jobs.triage.text import fold, squash
+from jobs.triage.planning.duplicates import merge_group
+from jobs.triage.planning.known import Known
+from jobs.triage.planning.plan import plan_triage
+from jobs.triage.search.index import Containment
 
 SETTINGS = Settings()
 CLAUSES = [

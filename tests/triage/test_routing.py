@@ -2,11 +2,12 @@ from datetime import date
 
 import pytest
 
-from jobs.model import Memory
+from jobs.core.memory import Memory
+from jobs.language.classify.kinds import KINDS_FILE
+from jobs.language.classify.linear import ERRANDS_FILE
+from jobs.language.gist import Gist
 from jobs.settings.schema import Settings
-from jobs.triage.classifier import ERRANDS_FILE, KINDS_FILE
-from jobs.triage.gist import Gist
-from jobs.triage.routing import Router, reads_as_lasting
+from jobs.triage.planning.routing import Router, reads_as_lasting
 
 
 def gist(content, importance=1, kind="preference"):

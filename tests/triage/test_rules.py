@@ -7,15 +7,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jobs.model import Memory
+from jobs.core.memory import Memory
+from jobs.language.compare.differences import obstacle
+from jobs.language.figures import standard_figures
+from jobs.language.gist import Gist
+from jobs.language.text import items, word_file
+from jobs.language.weaving import combined_text
 from jobs.settings.schema import Settings
-from jobs.triage.compare import obstacle
-from jobs.triage.figures import standard_figures
-from jobs.triage.gist import Gist
-from jobs.triage.index import resemblance
-from jobs.triage.merge import combined_text
-from jobs.triage.plan import Known, plan_triage
-from jobs.triage.text import items, word_file
+from jobs.triage.planning.known import Known
+from jobs.triage.planning.plan import plan_triage
+from jobs.triage.search.index import resemblance
 from tests.support.world import COMMAND, ROOT, needs_shared
 
 

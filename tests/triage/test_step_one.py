@@ -4,9 +4,10 @@ import json
 
 import pytest
 
+from jobs.language.timing.saving import Saving, saving_of
+from jobs.review.backlog import backlog
+from jobs.review.settling import settle
 from jobs.triage.job import triage
-from jobs.triage.review import backlog, settle
-from jobs.triage.saving import Saving, saving_of
 from tests.support.stores import ALLERGY, stamp
 
 MEETING = {"title": "评审会", "content": "用户下周二下午三点开评审会", "importance": 5}

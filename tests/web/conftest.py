@@ -6,12 +6,12 @@ from playwright.sync_api import sync_playwright
 from werkzeug.serving import make_server
 
 from jobs.diary.watch import DiaryWatch
-from jobs.web.live import Live
-from jobs.web.server import create_app
+from jobs.web.app import create_app
+from jobs.web.context import Live
 from jobs.web.token import read_token
-from jobs.wording import explain
+from jobs.wording.catalogue import explain
+from tests.support.visitor import Visitor
 from tests.support.world import free_port, program
-from tests.web.visitor import Visitor
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from jobs.confidential import MASK
+from jobs.confidential.finding import MASK
 from jobs.triage.job import triage
 from tests.support.stores import ALLERGY, LONG, SHORT, stamp
 

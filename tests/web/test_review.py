@@ -3,9 +3,10 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from jobs.review.backlog import backlog
+from jobs.review.settling import settle
 from jobs.triage.job import triage
-from jobs.triage.review import backlog, settle
-from jobs.web._names import names_of
+from jobs.web.display.names import names_of
 from tests.support.stores import UNCLEAR, stamp
 
 pytestmark = pytest.mark.browser

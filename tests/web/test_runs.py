@@ -4,9 +4,9 @@ import pytest
 from playwright.sync_api import expect
 
 from jobs.persona.switch import use_persona
-from jobs.purge import purge
+from jobs.purge.job import purge
 from jobs.triage.job import triage
-from jobs.web.overview import PREVIEW_ROWS
+from jobs.web.pages.overview import PREVIEW_ROWS
 from tests.support.stores import ALLERGY, LONG, PROJECT, SHORT, TRIVIA, UNCLEAR
 
 pytestmark = pytest.mark.browser

@@ -3,9 +3,9 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from jobs.core.volume import Volume
 from jobs.settings.load import load, save
-from jobs.volume import Volume
-from tests.web.visitor import Visitor
+from tests.support.visitor import Visitor
 
 pytestmark = pytest.mark.browser
 

@@ -6,12 +6,12 @@ from typing import get_args
 
 import pytest
 
+from jobs.core.memory import Action
 from jobs.ledger.queue import KINDS, PRESSING
 from jobs.mneme.search import STATES
-from jobs.model import Action
+from jobs.review.checking import ENTRY_ANSWERS, PAIR_ANSWERS
 from jobs.settings.schema import FIELD_BY_KEY
-from jobs.triage.review import ENTRY_ANSWERS, PAIR_ANSWERS
-from jobs.wording import catalogue
+from jobs.wording.catalogue import catalogue
 from tests.support.world import ROOT
 
 # By the name called: the position of the code among its arguments, and the section that words it.

@@ -1,0 +1,99 @@
+"""Runs the rules over a text, after a quick test that clears most texts."""
+
+import re
+from collections.abc import Iterator
+
+from jobs.confidential.formats import find_formats
+from jobs.confidential.numbers import find_numbers
+from jobs.confidential.secret import Secret
+from jobs.confidential.stated import find_stated
+from jobs.confidential.words import find_labels
+
+MASK = "••••••"
+
+# A secret with no label has a long unbroken run, many digits, or a digit and a symbol. The test is made on
+# the text's outline, in which each character stands for its class, since that is far quicker than a pattern.
+_OUTLINE = bytes.maketrans(b"123456789@#$%^&", b"000000000!!!!!!")
+_UNBROKEN = bytes(ord("a") if 0x21 <= code < 0x7F else ord(" ") for code in range(256))
+_WIDE_LETTER = re.compile("[０-９Ａ-Ｚａ-ｚ]")
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | {0x3000: 0x20, 0xA0: 0x20}
+# Chinese sentences end their clauses with these, so they are no part of a value.
+_NARROW = {code: narrow for code, narrow in _FULL_WIDTH.items() if chr(code) not in "，；（）"}
+
+
+def _has_shape(text: str) -> bool:
+    data = text.encode(errors="replace")
+    if b"a" * 16 in data.translate(_UNBROKEN) or b"mysql" in data or b"sshpass" in data or b"curl " in data:
+        return True
+    outline = data.translate(_OUTLINE)
+    return outline.count(b"0") >= 9 or (b"0" in outline and b"!" in outline)
+
+
+def _candidates(text: str, title: str) -> Iterator[Secret]:
+    """Spans count from the start of `text`, so those in the title are negative."""
+    whole = f"{title}\n{text}"
+    # Narrowing is one character for one, so that spans hold for the original.
+    if not whole.isascii() and _WIDE_LETTER.search(whole):
+        whole = whole.translate(_NARROW)
+    labels, has_shape = find_labels(whole), _has_shape(whole)
+    if not (labels or has_shape):
+        return
+    whole = whole if whole.isascii() else whole.translate(_NARROW)
+    body = len(title) + 1
+    found = [*find_stated(whole, labels, body)]
+    if has_shape:
+        found += find_numbers(whole)
+        found += find_formats(whole, known=found)
+    for secret in found:
+        yield secret._replace(start=secret.start - body, end=secret.end - body)
+
+
+def find_secrets(text: str, title: str = "") -> list[Secret]:
+    """The secrets in `text`, in order and never overlapping. `title` is read only for what it says of them."""
+    secrets: list[Secret] = []
+    certain = (secret for secret in _candidates(text, title) if secret.certain and secret.end > 0)
+    for secret in sorted(certain, key=lambda secret: (secret.start, -secret.end)):
+        if secrets and secret.start < secrets[-1].end:
+            secrets[-1] = secrets[-1]._replace(end=max(secret.end, secrets[-1].end))
+        else:
+            secrets.append(secret._replace(start=max(secret.start, 0)))
+    return secrets
+
+
+def find_suspects(text: str, title: str = "") -> list[Secret]:
+    """What in `text` only might be a secret."""
+    return [secret for secret in _candidates(text, title) if not secret.certain and secret.start >= 0]
+
+
+def holds_secret(text: str, title: str = "") -> bool:
+    """Whether the text or the title has a secret."""
+    return any(secret.certain for secret in _candidates(text, title))
+
+
+def might_hold_secret(text: str, title: str = "") -> bool:
+    """Wider than `holds_secret`: also true for what only looks like one."""
+    return any(_candidates(text, title))
+
+
+def masked(text: str, title: str = "") -> str:
+    """`text` with each secret replaced by a mask of one length."""
+    parts, position = [], 0
+    for secret in find_secrets(text, title):
+        parts += [text[position : secret.start], MASK]
+        position = secret.end
+    return "".join([*parts, text[position:]])
+
+
+def masked_entry(title: str, content: str) -> tuple[str, str]:
+    """Also masks a secret where either text repeats it with no label."""
+    values = {
+        text[secret.start : secret.end]
+        for text, label in ((title, ""), (content, title))
+        for secret in find_secrets(text, label)
+    }
+    if not values:
+        return title, content
+    title, content = masked(title), masked(content, title)
+    for value in sorted(values, key=len, reverse=True):
+        title, content = title.replace(value, MASK), content.replace(value, MASK)
+    return title, content

@@ -1,0 +1,1 @@
+"""What every layer uses. It imports nothing else of ours."""

@@ -1,0 +1,150 @@
+"""What jobs read (Memory) and what they decide (Decision)."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Protocol
+
+from jobs.confidential.finding import holds_secret, masked_entry, might_hold_secret
+
+Action = Literal[
+    "keep", "move", "merge", "supersede", "archive", "defer", "purge", "restore", "hide", "show", "tag", "copy",
+    "erase",
+]  # fmt: skip
+Decider = Literal["rule", "model", "user"]
+
+PERSONA_PREFIX = "persona:"
+HIDDEN_TAG = "keeper:hidden"
+COPY_SOURCE_PREFIX = "keeper:copy-of:"
+IMPORTANT = 4
+# An entry longer than this, title included, is neither compared nor sent to a model.
+MAX_ENTRY_CHARS = 20_000
+
+
+def digest(*parts: object) -> str:
+    return hashlib.blake2b("\0".join(map(str, parts)).encode(), digest_size=12).hexdigest()
+
+
+@dataclass(frozen=True, slots=True)
+class Memory:
+    id: str
+    type: str
+    title: str
+    content: str
+    tags: tuple[str, ...] = ()
+    importance: int = 3
+    archived: bool = False
+    forgotten: bool = False
+    created_at: str = ""
+    updated_at: str = ""
+    archived_at: str | None = None
+    source: str | None = None
+    agent_scope: str | None = None
+    workspace_scope: str | None = None
+    sensitivity: str | None = None
+    stub: bool = False
+    disposed: bool = False
+    superseded_by: str | None = None  # set by mneme, which then leaves the entry out of the prompt
+
+    @property
+    def visible(self) -> bool:
+        return not (self.archived or self.forgotten or self.disposed)
+
+    @property
+    def hidden(self) -> bool:
+        """Put out of sight by a persona switch."""
+        return HIDDEN_TAG in self.tags
+
+    @property
+    def shown(self) -> "Memory":
+        """As it would be, had no persona switch hidden it."""
+        if not self.hidden:
+            return self
+        return replace(
+            self, tags=tuple(t for t in self.tags if t != HIDDEN_TAG), archived=False, forgotten=False
+        )
+
+    @property
+    def personas(self) -> frozenset[str]:
+        if not self.tags:
+            return frozenset()
+        names = (
+            tag.removeprefix(PERSONA_PREFIX).strip() for tag in self.tags if tag.startswith(PERSONA_PREFIX)
+        )
+        return frozenset(filter(None, names))
+
+    @property
+    def oversized(self) -> bool:
+        return len(self.title) + len(self.content) > MAX_ENTRY_CHARS
+
+    @property
+    def has_template_braces(self) -> bool:
+        """`{{…}}` in an injected memory fails every DSH turn."""
+        return "{{" in self.title or "{{" in self.content
+
+    @property
+    def has_secret(self) -> bool:
+        return holds_secret(self.content, self.title)
+
+    @property
+    def masked(self) -> "Memory":
+        """For showing only: its title and body with each secret masked."""
+        title, content = masked_entry(self.title, self.content)
+        return replace(self, title=title, content=content)
+
+    @property
+    def may_leave_machine(self) -> bool:
+        if self.sensitivity or self.oversized:
+            return False
+        return not might_hold_secret(self.content, self.title)
+
+    @property
+    def state(self) -> tuple[object, ...]:
+        """All that a decision can change: equal states mean that the entry is as it was."""
+        return self.type, self.title, self.content, self.tags, self.importance, self.archived, self.forgotten
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """One judgement on one entry. With neither `before` nor `after` it changes nothing.
+
+    `before` alone deletes, and `after` alone inserts. Neighbours that share a `unit` apply all or none.
+    """
+
+    memory: str
+    action: Action
+    by: Decider
+    reason: str
+    title: str = ""
+    before: Memory | None = None
+    after: Memory | None = None
+    into: str | None = None
+    other: str | None = None
+    unit: str | None = None
+    # Column values to write as they are: what an undo puts back, or what a copy inherits.
+    columns: Mapping[str, Any] | None = None
+    # Rows of other tables that return with a purged entry.
+    references: Mapping[str, list[dict[str, Any]]] | None = None
+    undoes: int | None = None
+
+    @property
+    def writes(self) -> bool:
+        return self.before is not None or self.after is not None
+
+
+class Redactor(Protocol):
+    """Takes one entry's text out of the rows of any table."""
+
+    @property
+    def memory(self) -> str: ...
+
+    def changes(self, row: Mapping[str, Any], owner: str | None, title: str = "") -> dict[str, Any]:
+        """New values for the cells that hold some of it. `owner` is the entry that the row is about."""
+
+
+def remark(memory: Memory, action: Action, by: Decider, reason: str, other: str | None = None) -> Decision:
+    return Decision(memory.id, action, by, reason, memory.title, other=other)
+
+
+def change(before: Memory, after: Memory, action: Action, by: Decider, reason: str, **more: Any) -> Decision:
+    return Decision(before.id, action, by, reason, after.title, before, after, **more)

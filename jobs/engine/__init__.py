@@ -1,0 +1,1 @@
+"""What jobs run on: the keeper, runs, the applier and its safeguards."""

@@ -1,0 +1,155 @@
+"""The volume's files that may hold an entry's text: snapshots, ledgers set aside, logs and messages."""
+
+import os
+import shutil
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from jobs.core.errors import KeeperError
+from jobs.core.files import draft_of, rename, write_draft
+from jobs.core.volume import Volume
+from jobs.erase.redacting import Redaction, as_json
+from jobs.erase.traces import parsed
+from jobs.ledger.erasing import open_set_aside
+from jobs.mneme import erasing
+from jobs.mneme.store import open_database
+
+_DAMAGE = ("store_damaged", "not_a_store")
+
+
+def snapshots(volume: Volume) -> list[Path]:
+    """Newest first."""
+    return sorted(
+        volume.snapshots.glob("[!.]*.db"), key=lambda path: path.name.partition("-")[2], reverse=True
+    )
+
+
+def ledgers_set_aside(volume: Volume) -> list[Path]:
+    return sorted(volume.root.glob("ledger.?*.db"))
+
+
+def logs(volume: Volume) -> list[Path]:
+    return sorted(volume.log.parent.glob(f"{volume.log.name}*"))
+
+
+def holds_bytes(path: Path, needles: Iterable[bytes]) -> bool:
+    with suppress(FileNotFoundError):
+        data = path.read_bytes()
+        return any(needle in data for needle in needles)
+    return False
+
+
+def clean_databases(volume: Volume, redaction: Redaction) -> list[Path]:
+    """Returns the files that are too damaged to be cleaned row by row."""
+    # With the jobs' locks held, a draft can only be what a crash left.
+    for draft in (*volume.snapshots.glob(".*"), *volume.root.glob(".ledger.*")):
+        draft.unlink()
+    if (unpacked := draft_of(volume.root / "backup")).is_dir():
+        shutil.rmtree(unpacked)
+
+    def clean_snapshot(path: Path) -> None:
+        with open_database(path, "rw") as copy:
+            erasing.erase_from(copy, redaction, live=False)
+            erasing.compact_copy(copy)
+
+    def clean_ledger(path: Path) -> None:
+        with open_set_aside(path, "rw") as ledger:
+            ledger.erase(redaction)
+
+    damaged = [path for path in snapshots(volume) if not _rewrite(path, clean_snapshot)]
+    damaged += [path for path in ledgers_set_aside(volume) if not _rewrite(path, clean_ledger)]
+    for path in damaged:
+        _overwrite(path, redaction.traces.as_bytes(set(), titles=True))
+    return damaged
+
+
+def compact_snapshots(volume: Volume) -> None:
+    """One taken while an erasure waited has a copy of the store's free pages."""
+
+    def compact(path: Path) -> None:
+        with open_database(path, "rw") as copy:
+            erasing.compact_copy(copy)
+
+    for path in snapshots(volume):
+        _rewrite(path, compact)
+
+
+def clean_logs(volume: Volume, redaction: Redaction) -> None:
+    """Only with `logTitles` does the log hold text."""
+    with volume.lock("log"):
+        for path in logs(volume):
+            if (cleaned := cleaned_log(path, redaction)) is not None:
+                rename(write_draft(path, cleaned), path)
+
+
+def cleaned_log(path: Path, redaction: Redaction) -> bytes | None:
+    """None if it needs no change."""
+
+    def cleaned(line: str) -> str:
+        record = parsed(line) if '"title"' in line else None
+        if not isinstance(record, dict):
+            return line
+        changes = redaction.changes({"title": record.get("title")}, record.get("memory"))
+        return as_json(record | changes) if changes else line
+
+    text = path.read_bytes().decode(errors="surrogateescape")
+    result = "\n".join(map(cleaned, text.split("\n")))
+    return None if result == text else result.encode(errors="surrogateescape")
+
+
+def messages_holding(volume: Volume, redaction: Redaction) -> list[Path]:
+    """Replies to slash commands, and questions for DSH's model with their answers. All are short-lived."""
+    needles = redaction.traces.as_bytes(set(), titles=True)
+    files = (path for folder in (volume.replies, volume.model_exchange) for path in folder.rglob("*"))
+    return [path for path in files if path.is_file() and holds_bytes(path, needles)]
+
+
+def others_holding(volume: Volume, store: Path, redaction: Redaction) -> list[Path]:
+    """A last search, for files that we do not know or that are not ours to change, such as an editor's backup."""
+    needles = redaction.traces.as_bytes(redaction.held_by_any)
+    # Reading a database that this process has open would drop its locks. The plugin renews its own folder.
+    skipped = volume.ledger, volume.locks, volume.store_exchange, *store.parent.glob(f"{store.name}*")
+    files = sorted(
+        {*volume.root.rglob("*"), *store.parent.glob("*"), *store.parent.glob("before-restore-*/*")}
+    )
+    searched = (path for path in files if path.is_file() and not any(map(path.is_relative_to, skipped)))
+    return [path for path in searched if holds_bytes(path, needles)]
+
+
+def _rewrite(path: Path, change: Callable[[Path], None]) -> bool:
+    """False if the file is damaged."""
+    try:
+        with _on_a_copy(path) as draft:
+            change(draft)
+    except KeeperError as error:
+        if error.code not in _DAMAGE:
+            raise
+        return False
+    except sqlite3.DatabaseError as error:
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+            raise KeeperError("file_error", path=path, cause=error.sqlite_errorname) from None
+        return False
+    return True
+
+
+@contextmanager
+def _on_a_copy(path: Path) -> Iterator[Path]:
+    """So that neither a crash nor a reader meets the file half changed."""
+    draft, was = draft_of(path), path.stat()
+    try:
+        shutil.copy(path, draft)
+        yield draft
+        os.utime(draft, ns=(was.st_atime_ns, was.st_mtime_ns))
+        rename(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _overwrite(path: Path, needles: Iterable[bytes]) -> None:
+    """Byte for byte, so that whatever else could be rescued from the file still can."""
+    data = path.read_bytes()
+    for needle in needles:
+        data = data.replace(needle, b"x" * len(needle))
+    rename(write_draft(path, data), path)

@@ -1,0 +1,1 @@
+"""Reading Chinese and English. It knows nothing of stores, runs or settings."""

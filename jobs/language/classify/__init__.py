@@ -1,0 +1,1 @@
+"""Two small linear classifiers. benchmarks/training/train.py makes their weights."""

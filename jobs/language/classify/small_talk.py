@@ -1,0 +1,61 @@
+"""Whether an entry is small talk. To archive it, the word lists and the classifier must agree."""
+
+import re
+
+from jobs.language.gist import Gist
+from jobs.language.signs import signs_of
+from jobs.language.text import length
+from jobs.language.timing.reading import ANY_MONDAY, read_timing
+
+# Only short entries are archived as passing. A longer story usually has a point.
+BRIEF_LENGTH = 32
+# A wish of today's that is this short has no room for anything else.
+WHIM_LENGTH = 14
+# The classifier's chance of small talk that it takes to archive a low preference.
+ENOUGH_FOR_A_WHIM = 0.5
+ENOUGH_WHEN_DATED = 0.9
+# With no word for when, a wish may be a goal.
+ENOUGH_UNDATED = 0.96
+# The same for an old entry of any importance: where the lists show a small subject, and where they show only one time.
+ENOUGH_AT_ANY_IMPORTANCE = 0.9
+ENOUGH_WITH_NO_SMALL_SUBJECT = 0.96
+
+LASTING = ("identity", "family", "communication", "discipline")
+MAY_LAST = frozenset({*LASTING, "habit", "maybe", "milestone", "exempt", "health", "clinical", "safety"})
+_DATED = frozenset({"moment", "recent", "pointing"})
+ONE_TIME = _DATED | {"wish", "event"}
+_SMALL = frozenset({"everyday", "whim", "event", "indifferent", "moment"})
+_OCCASION = ONE_TIME | _SMALL | {"slight"}
+_WORK = frozenset({"scoped", "undertaking", "component"})
+_SECOND_SENTENCE = re.compile(r"[。!?].|[.!?] .")
+
+
+def is_brief(gist: Gist, limit: int) -> bool:
+    # A quick way out: ordinary text takes about three bytes for each character that it counts as.
+    if len(gist.body.encode(errors="ignore")) > 5 * limit:
+        return False
+    return length(gist.body) <= (limit * 0.75 if _SECOND_SENTENCE.search(gist.body) else limit)
+
+
+def chance_needed(gist: Gist, any_importance: bool) -> float | None:
+    """How sure the classifier must be. None if the word lists do not allow an archive at all."""
+    signs = signs_of(gist)
+    if signs & MAY_LAST or not signs & ONE_TIME:
+        return None
+    if not is_brief(gist, BRIEF_LENGTH) or _outlasts_its_day(gist):
+        return None
+    if any_importance:
+        if signs & _WORK:
+            return None  # a day's findings at work are told like small talk too
+        is_plain = signs & {"recent", "moment"} and signs & {"everyday", "whim"}
+        return ENOUGH_AT_ANY_IMPORTANCE if is_plain else ENOUGH_WITH_NO_SMALL_SUBJECT
+    if len(signs & _OCCASION) < 2:
+        return None
+    if "recent" in signs and signs & {"whim", "wish"} and is_brief(gist, WHIM_LENGTH):
+        return ENOUGH_FOR_A_WHIM
+    return ENOUGH_WHEN_DATED if signs & _DATED and signs & _SMALL else ENOUGH_UNDATED
+
+
+def _outlasts_its_day(gist: Gist) -> bool:
+    timing = read_timing(gist, ANY_MONDAY)
+    return timing.recurs or timing.ends not in (None, ANY_MONDAY)

@@ -1,0 +1,197 @@
+"""Whether a dated text is over once its days are. The word lists and the classifier must agree on that."""
+
+import re
+from collections.abc import Set
+from datetime import date
+from functools import cache, cached_property
+
+from jobs.language.classify.features import Features, text_features
+from jobs.language.classify.kinds import chances
+from jobs.language.classify.linear import ERRANDS_FILE, load_model
+from jobs.language.gist import Gist
+from jobs.language.keywords import Keywords
+from jobs.language.signs import signs_in, signs_of
+from jobs.language.text import items, length, word_file
+from jobs.language.timing.calendar import Kind, days_of, last_day
+from jobs.language.timing.mentions import CLOCK, MARK, find_mentions
+
+# The classifier's chance that the text is an errand and nothing more: with a word that says so, and without.
+ENOUGH_WITH_A_CUE = 0.4
+ENOUGH_ALONE = 0.6
+# The same, to archive it although the word lists cannot vouch for every clause.
+ENOUGH_TO_VOUCH = 0.85
+ENOUGH_TO_VOUCH_FOR_A_STATE = 0.7
+ENOUGH_FOR_ANOTHER_SENTENCE = 0.93
+# The other classifier has a veto: this is the most that it may give to the entry's lasting.
+MOST_LASTING = 0.35
+# In Chinese characters. A longer text has room for something lasting.
+CERTAIN_LENGTH = 64
+FOLLOW_UP_LENGTH = 12
+# What is planned further ahead is seldom a small thing, and a date with no year may then be last year's.
+CERTAIN_DAYS_AHEAD = 60
+
+_ONE_PARTICULAR_TIME = (Kind.DATE, Kind.DAY, Kind.SPAN)
+_STATE = frozenset({"interruption", "ailment"})
+_ONE_OFF = _STATE | {"booked", "todo", "task"}
+_NEVER_ENDS = frozenset({"milestone", "habit", "exempt", "recurring", "changing", "past", "distant"})
+_OUTLASTS = frozenset({"health", "safety", "taste", "describing"})
+_OUTLASTS_IN_AN_ASIDE = frozenset({"identity", "maybe"})
+_SENTENCE_END = re.compile(r"[。!?;\n]|\.(?: |$)")
+_CLAUSE_END = re.compile(r"[,:()—](?!\d)| (?:and|but|because|since|which) ")
+_RANGE = re.compile(rf"{MARK} ?(?:to|until|till|through|[到至~–-]) ?{MARK}")
+# A title that states something, and an aside that says what someone is.
+_STATEMENT = re.compile(r"\w (?:is|are) \w|.[是叫姓].")
+_APPOSITION = re.compile(r" ?an? ")
+_YEARS = re.compile(r"(?<!\d)(?:\d\d?|[一两三四五六七八九十几]) ?年|\byears?\b")
+# A phone or account number, an address or a link.
+_WORTH_LOOKING_UP = re.compile(r"\d{6}|\d{3,4}[ -]\d{3,4}(?!-)|\w@\w|://")
+
+
+@cache
+def _cue_words() -> Keywords:
+    return Keywords({name: items(text) for name, text in word_file("timing").items()})
+
+
+@cache
+def _recurring() -> Keywords:
+    """Every entry is searched for these, and few have one."""
+    return Keywords({"recurring": items(word_file("timing")["recurring"])})
+
+
+def _cues_in(folded: str) -> Set[str]:
+    return _cue_words().find(folded).keys()
+
+
+def _tells_of_an_errand(folded: str) -> bool:
+    return bool(_cues_in(folded) & _ONE_OFF or CLOCK.search(folded))
+
+
+def _is_follow_up(sentence: str) -> bool:
+    cues = _cues_in(sentence)
+    return bool(cues & {"todo", "meanwhile"}) and length(sentence) <= FOLLOW_UP_LENGTH
+
+
+class DatedText:
+    """One saving of an entry, and the days that it names."""
+
+    def __init__(self, gist: Gist, saved_on: date) -> None:
+        self._gist, self._saved_on = gist, saved_on
+        title = gist.title.replace("\n", " ")
+        self.mentions, self._marked = find_mentions(f"{title}\n{gist.body}", saved_on)
+        self.recurs = bool(_recurring().find(self._marked)) and "recurring" in self._cues
+
+    @cached_property
+    def _cues(self) -> Set[str]:
+        return _cues_in(self._marked)
+
+    def possible_end(self) -> date | None:
+        """The last day named, unless a word shows that the text outlasts it."""
+        last = last_day(self.mentions, self._saved_on, is_state=bool(self._cues & _STATE))
+        if last is None or last < self._saved_on:
+            return None
+        if (self._cues | signs_of(self._gist)) & _NEVER_ENDS or _YEARS.search(self._marked):
+            return None
+        return last if "starting" not in self._cues or self._says_how_long() else None
+
+    def end(self) -> date | None:
+        last = self.possible_end()
+        if last is None or self._is_only_an_ailment():
+            return last
+        if self._has_cue(last):
+            return last if self._chance >= ENOUGH_WITH_A_CUE else None
+        return last if self._days(*_ONE_PARTICULAR_TIME) and self._chance >= ENOUGH_ALONE else None
+
+    def is_certain(self, end: date) -> bool:
+        if self._may_hold_more() or not self._days_are_clear(end):
+            return False
+        if self._is_only_an_ailment():
+            return True
+        kind = chances(self._gist)
+        if kind.personal + kind.project > MOST_LASTING:
+            return False
+        if self._has_cue(end) and not self._has_unexplained_clause:
+            return True
+        return self._chance >= (ENOUGH_TO_VOUCH_FOR_A_STATE if self._cues & _STATE else ENOUGH_TO_VOUCH)
+
+    def names_one_occasion(self) -> bool:
+        if self._days(*_ONE_PARTICULAR_TIME, Kind.LATELY, Kind.ROUGH):
+            return True
+        return bool(self._days(Kind.WEEKDAY) and self._cues & (_STATE | {"booked"}))
+
+    def features(self) -> Features:
+        signs = {*signs_in(self._marked), *self._cues, *(mention.kind.name for mention in self.mentions)}
+        for day in self._days(Kind.DAY, Kind.SPAN):
+            signs.add("ahead" if day > self._saved_on else "behind" if day < self._saved_on else "same day")
+        if CLOCK.search(self._marked):
+            signs.add("clock")
+        if self._has_unexplained_clause:
+            signs.add("unexplained clause")
+        return text_features(self._marked, signs)
+
+    @cached_property
+    def _chance(self) -> float:
+        return load_model(ERRANDS_FILE).chances(self.features())[1]
+
+    @cached_property
+    def _sentences(self) -> list[str]:
+        return list(filter(str.strip, _SENTENCE_END.split(self._marked.partition("\n")[2])))
+
+    @cached_property
+    def _clauses(self) -> list[str]:
+        return [clause for sentence in self._sentences for clause in _CLAUSE_END.split(sentence)]
+
+    @cached_property
+    def _asides(self) -> list[str]:
+        """The clauses that name no day."""
+        return [clause for clause in self._clauses if MARK not in clause and clause.strip()]
+
+    @cached_property
+    def _has_unexplained_clause(self) -> bool:
+        return not all(_tells_of_an_errand(aside) or "meanwhile" in _cues_in(aside) for aside in self._asides)
+
+    @cached_property
+    def _is_ill(self) -> bool:
+        """A clause ends with the ailment. Elsewhere it may be a topic, or "a cold shower"."""
+        ailments = tuple(_cue_words().find(self._marked).get("ailment", ()))
+        return any(clause.rstrip(f" 了{MARK}").endswith(ailments) for clause in self._clauses)
+
+    def _has_cue(self, end: date) -> bool:
+        # Life events are told with "today" too, so there it takes an hour and a thing still to do.
+        if end == self._saved_on:
+            return bool(CLOCK.search(self._marked) and self._cues & {"todo", "booked"})
+        return _tells_of_an_errand(self._marked)
+
+    def _is_only_an_ailment(self) -> bool:
+        return self._is_ill and not self._has_unexplained_clause
+
+    def _days(self, *kinds: Kind) -> list[date]:
+        return days_of(self.mentions, *kinds)
+
+    def _says_how_long(self) -> bool:
+        return bool(_RANGE.search(self._marked) or (self._cues & _STATE and len(set(self.mentions)) > 1))
+
+    def _days_are_clear(self, end: date) -> bool:
+        if (end - self._saved_on).days > CERTAIN_DAYS_AHEAD or end in self._days(Kind.ROUGH):
+            return False
+        if any(day < self._saved_on for day in self._days(Kind.DATE)):
+            return False
+        if self._is_ill:
+            return True
+        if self._days(Kind.LATELY):
+            return False
+        return bool(self._days(*_ONE_PARTICULAR_TIME)) or "booked" in self._cues
+
+    def _may_hold_more(self) -> bool:
+        gist = self._gist
+        if length(gist.body) > CERTAIN_LENGTH or _WORTH_LOOKING_UP.search(gist.body):
+            return True
+        if (self._cues | signs_of(gist)) & _OUTLASTS:
+            return True
+        is_all_dated = all(MARK in sentence or _is_follow_up(sentence) for sentence in self._sentences)
+        if not is_all_dated and self._chance < ENOUGH_FOR_ANOTHER_SENTENCE:
+            return True
+        if _STATEMENT.search(gist.title) and not _tells_of_an_errand(gist.title):
+            return True
+        return any(
+            signs_in(aside) & _OUTLASTS_IN_AN_ASIDE or _APPOSITION.match(aside) for aside in self._asides
+        )

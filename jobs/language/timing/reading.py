@@ -1,0 +1,69 @@
+"""An entry's timing, from each of the savings that it is made of."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import UTC, date, tzinfo
+
+from jobs.core.clock import from_iso
+from jobs.core.memory import Memory
+from jobs.language.gist import Gist
+from jobs.language.timing.calendar import Kind
+from jobs.language.timing.ending import DatedText
+from jobs.language.timing.saving import DATED_APPEND
+
+# The title is read again with each part, so its length must be bounded.
+TITLE_CHARS = 200
+# Where only the kind of a date or its distance matters, any day of saving serves.
+ANY_MONDAY = date(2024, 1, 1)
+
+
+@dataclass(frozen=True, slots=True)
+class Timing:
+    ends: date | None = None  # the last day of an appointment, deadline, reminder or temporary state
+    certain: bool = False  # nothing in the entry outlasts `ends`
+    recurs: bool = False
+    dates: frozenset[date] = frozenset()  # what its relative words stand for
+
+
+_UNDATED = {recurs: Timing(recurs=recurs) for recurs in (False, True)}
+
+
+def read_timing(entry: Memory | Gist, saved_on: date, zone: tzinfo = UTC) -> Timing:
+    """`saved_on` dates the text before mneme's first append. Each append has its own time, read in `zone`."""
+    gist = entry if isinstance(entry, Gist) else Gist(entry)
+    if not DATED_APPEND.search(gist.memory.content):
+        return _read_part(gist, saved_on)
+    parts = [_read_part(part, day) for part, day in _parts(gist.memory, saved_on, zone)]
+    ends = [part.ends for part in parts if part.ends]
+    return Timing(
+        max(ends) if len(ends) == len(parts) else None,
+        all(part.certain for part in parts),
+        any(part.recurs for part in parts),
+        frozenset().union(*(part.dates for part in parts)),
+    )
+
+
+def names_one_occasion(gist: Gist) -> bool:
+    """A bare weekday or "within seven days" may as well be a standing rule."""
+    return DatedText(gist, ANY_MONDAY).names_one_occasion()
+
+
+def _parts(memory: Memory, saved_on: date, zone: tzinfo) -> Iterator[tuple[Gist, date]]:
+    pieces = DATED_APPEND.split(memory.content)
+    for stamp, text in zip([None, *pieces[1::2]], pieces[::2], strict=True):
+        moment = from_iso(stamp)
+        day = moment.astimezone(zone).date() if moment else saved_on
+        yield Gist(replace(memory, title=memory.title[:TITLE_CHARS], content=text.strip())), day
+
+
+def _read_part(gist: Gist, saved_on: date) -> Timing:
+    text = DatedText(gist, saved_on)
+    if not text.mentions:
+        return _UNDATED[text.recurs]
+    ends = text.end()
+    # A bare "Friday" stands for one day only in an entry that ends.
+    loose = () if ends else (Kind.WEEKDAY, Kind.OPEN)
+    dates = frozenset(
+        mention.last for mention in text.mentions if mention.relative and mention.kind not in loose
+    )
+    return Timing(ends, ends is not None and text.is_certain(ends), text.recurs, dates)

@@ -1,0 +1,1 @@
+"""One request to a model, for each way of reaching one."""

@@ -1,0 +1,1 @@
+"""mneme's Markdown mirror of the store."""

@@ -1,0 +1,1 @@
+"""What dsh-keeper tells people. Nothing here changes the store."""

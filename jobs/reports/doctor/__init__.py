@@ -1,0 +1,1 @@
+"""Looking for what is wrong with an installation. Each finding comes with its fix, and nothing is changed."""

@@ -1,0 +1,103 @@
+"""Gathering the parts, with a health that agrees with them."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from jobs.core.clock import to_iso, to_ms
+from jobs.core.errors import KeeperError, as_keeper_error
+from jobs.core.health import Health, Problem, Status, is_running, judge, read_status
+from jobs.diary.watch import DiaryWatch
+from jobs.engine.keeper import Keeper
+from jobs.ledger.database import Ledger
+from jobs.mneme.access.choice import Way
+from jobs.mneme.mirror.folder import Mirror
+from jobs.persona.switch import list_personas
+from jobs.reports.status.diary import diary_status
+from jobs.reports.status.jobs import job_states, without_mended_failures
+from jobs.reports.status.night import Night, last_night
+from jobs.reports.status.warnings import RUNNER_WARNINGS, STORE_WARNINGS, ledger_warnings, store_warnings
+
+
+@dataclass
+class Overview:
+    health: Health
+    jobs: dict[str, dict[str, Any]] = field(default_factory=dict)
+    diary: dict[str, Any] | None = None
+    store: dict[str, Any] | None = None
+    errors: dict[str, KeeperError] = field(default_factory=dict)  # by part
+    night: Night = field(default_factory=Night)
+    needs: dict[str, int] = field(default_factory=dict)  # what waits for a person, and how many of it
+    access: Way | None = None  # how the store is reached, and why
+
+    def as_json(self) -> dict[str, Any]:
+        errors = {part: {"reason": error.code, "message": str(error)} for part, error in self.errors.items()}
+        return {
+            "health": self.health.as_json(),
+            "jobs": self.jobs,
+            "diary": self.diary,
+            "store": self.store,
+            "errors": errors,
+            "night": asdict(self.night),
+            "needs": self.needs,
+            "access": self.access and {"way": self.access.name, "reason": self.access.reason},
+        }
+
+
+def overview(keeper: Keeper, watch: DiaryWatch | None = None, status: Status | None = None) -> Overview:
+    """One part that cannot be read does not hide the others. `status` is the runner's own, where it is at hand."""
+    published = status or read_status(keeper.volume)
+    now_ms = to_ms(keeper.clock())
+    found = Overview(Health())
+    if keeper.settings.diary_dir:
+        try:
+            found.diary = diary_status(keeper, watch or DiaryWatch(keeper))
+        except (KeeperError, OSError) as error:
+            found.errors["diary"] = as_keeper_error(error)
+    with keeper.ledger() as ledger:
+        current = without_mended_failures(published, ledger)
+        found.jobs = job_states(keeper, ledger, current)
+        found.night = last_night(keeper, ledger)
+        found.health = judge(current, now_ms)
+        # The heartbeat's warnings may be ten seconds old, so those that are cheap to find are found afresh.
+        kept = RUNNER_WARNINGS + (STORE_WARNINGS if status else ())
+        found.health.warnings = [problem for problem in found.health.warnings if problem["code"] in kept]
+        found.health.warnings += ledger_warnings(keeper, ledger)
+        if found.diary:
+            found.health.warnings += [{"code": code} for code in found.diary["warnings"]]
+        if keeper.settings.wants_store:
+            found.access = keeper.access.way()
+            try:
+                _add_store(found, keeper, ledger, reads_mirror=status is None)
+            except (KeeperError, OSError) as error:
+                found.errors["store"] = as_keeper_error(error)
+    if is_running(current, now_ms):
+        found.health.warnings += _unreported_errors(found)
+    return found
+
+
+def _add_store(found: Overview, keeper: Keeper, ledger: Ledger, reads_mirror: bool) -> None:
+    review, secrets = ledger.seen.backlog(), ledger.seen.with_secrets()
+    # A secret that a person has chosen to keep is still counted, but asks nothing more of them.
+    unanswered = sum(case.reason == "secret" for case in ledger.seen.cases_of(secrets))
+    with keeper.store(stale_ok=True) as store:
+        personas = list_personas(store)
+        found.store = store.counts() | {
+            "review": review,
+            "secrets": len(secrets),
+            "persona": personas.current,
+            "personas": personas.counts,
+            "copied": to_iso(store.copied_at) if store.stale and store.copied_at else None,
+        }
+        found.needs = {code: count for code, count in (("secrets", unanswered), ("review", review)) if count}
+        if reads_mirror:
+            found.health.warnings += store_warnings(store, Mirror(store, ledger.decisions.past_text))
+
+
+def _unreported_errors(found: Overview) -> list[Problem]:
+    """A part that cannot be read now is failing, though its poll may not have said so yet."""
+    reported = {problem.get("job") for problem in found.health.failures + found.health.warnings}
+    return [
+        {"code": "job_failing", "job": part, "reason": error.code}
+        for part, error in found.errors.items()
+        if part not in reported and error.code != "dsh_closed"
+    ]

@@ -1,0 +1,67 @@
+"""The answers that a case can take."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+from jobs.core.memory import Memory
+from jobs.language.compare.differences import says_the_opposite
+from jobs.language.gist import Gist
+from jobs.language.timing.reading import ANY_MONDAY, read_timing
+from jobs.triage.planning.cases import Answer, Case
+from jobs.triage.planning.draft import ROUTED_TYPES
+from jobs.triage.planning.duplicates import audience, keeper_rank
+from jobs.triage.planning.merge import merge
+
+
+def offered(case: Case) -> list[Answer]:
+    """Only answers that can succeed."""
+    entries, shown = case.entries, case.question
+    ids = tuple(memory.id for memory in entries)
+    answers = [Answer("distinct" if case.other else "keep", ids, shown=shown)]
+    if case.other:
+        answers += [Answer("supersede", _without(ids, key), key, shown) for key in reversed(ids)]
+        answers += filter(None, [merging(case)])
+    for memory in entries:
+        if memory.type in ROUTED_TYPES:
+            answers.append(Answer("move", (memory.id,), shown=shown))
+        if memory.type != "document":
+            answers.append(Answer("archive", (memory.id,), shown=shown))
+    if case.suggestion and case.suggestion not in answers:
+        answers.insert(0, case.suggestion)
+    return answers
+
+
+def merged_preview(case: Case, answer: Answer) -> Memory:
+    by_id = {memory.id: memory for memory in case.members}
+    survivor = by_id[answer.into]
+    return merge(survivor, [by_id[key] for key in answer.ids], "user", "reviewed")[0].after or survivor
+
+
+def merge_obstacle(entries: Sequence[Memory]) -> str | None:
+    if len({audience(memory) for memory in entries}) > 1 or any(
+        m.stub or m.type == "document" for m in entries
+    ):
+        return "cannot_merge"
+    return "template_braces" if any(memory.has_template_braces for memory in entries) else None
+
+
+def would_garble(case: Case) -> bool:
+    """Whether a merge would join opposites, or give a word such as "tomorrow" another day."""
+    gists = [Gist(memory) for memory in case.entries]
+    newest_day = case.saved(gists[-1].memory)[:10]
+    older = [gist for gist in gists if case.saved(gist.memory)[:10] != newest_day]
+    if any(read_timing(gist, ANY_MONDAY).dates for gist in older):
+        return True
+    return any(says_the_opposite(*pair) for pair in combinations(gists, 2))
+
+
+def merging(case: Case) -> Answer | None:
+    entries = case.entries
+    if merge_obstacle(entries) or would_garble(case):
+        return None
+    survivor = min(map(Gist, entries), key=keeper_rank).memory.id
+    return Answer("merge", _without([memory.id for memory in entries], survivor), survivor, case.question)
+
+
+def _without(ids: Sequence[str], left_out: str) -> tuple[str, ...]:
+    return tuple(key for key in ids if key != left_out)

@@ -1,0 +1,100 @@
+"""Reading what a plan needs from the store and the ledger."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from itertools import chain
+
+from jobs.core.memory import Memory
+from jobs.engine.apply import Applier
+from jobs.language.gist import Gist
+from jobs.language.timing.saving import Saving, as_created, saving_of, text_digest, was_written_again
+from jobs.ledger.database import Ledger
+from jobs.ledger.traces import times_before_us, titles_absorbed
+from jobs.mneme import ties
+from jobs.mneme.history import overwrites
+from jobs.mneme.store import Reading, Store
+from jobs.triage.planning.draft import may_be_compared
+from jobs.triage.planning.known import Known
+from jobs.triage.planning.topics import topic_pairs
+from jobs.triage.questions.judgements import Nature, Verdict
+from jobs.triage.search.index import NEIGHBOURS, neighbours
+from jobs.triage.search.nearness import near_pairs
+
+LAST_REVIEW = "last_review"
+# Searching for one entry's neighbours, and comparing it with them, costs as much as reading this many entries.
+_SEARCH_COST = 4 * NEIGHBOURS
+
+
+def entries_around(store: Store, ledger: Ledger, focus: Collection[str] | None, visible: int) -> Reading:
+    """The entries in focus and those worth comparing with them, or all of them where that is cheaper."""
+    if focus is None or len(focus) * _SEARCH_COST > visible:
+        return store.visible()
+    fresh = [Gist(memory) for memory in store.some(focus).memories if may_be_compared(memory)]
+    related = [case[:2] for case in ledger.seen.cases_of(focus)]
+    related += [
+        link[:2] for link in (*topic_pairs(ledger.answers.topics(), focus), *near_pairs(store, None, focus))
+    ]
+    reading = store.some({*focus, *chain.from_iterable(related), *neighbours(fresh, ledger.seen.keys())})
+    return replace(reading, memories=[memory for memory in reading.memories if memory.visible])
+
+
+def savings_of(store: Store, ledger: Ledger, memories: Sequence[Memory]) -> dict[str, Saving]:
+    """For the entries that have been written since they were made."""
+    written = {memory.id: memory for memory in memories if was_written_again(memory)}
+    kept = ledger.savings.of(written)
+    savings = {
+        key: Saving(*times) if times else as_created(memory)
+        for key, memory in written.items()
+        if (times := kept.get((key, text_digest(memory)))) is not None
+    }
+    if unknown := {key: memory for key, memory in written.items() if key not in savings}:
+        before_us = times_before_us(ledger, {key: memory.updated_at for key, memory in unknown.items()})
+        overwritten = overwrites(store, unknown)
+        survivors = ledger.decisions.effects("keeper").keys() & before_us.keys()
+        for key, memory in unknown.items():
+            savings[key] = saving_of(
+                memory, before_us.get(key, ""), overwritten.get(key, ""), key in survivors
+            )
+    return savings
+
+
+def gather(applier: Applier, memories: Sequence[Memory], focus: Collection[str] | None) -> Known:
+    keeper, ledger, store = applier.run.keeper, applier.run.ledger, applier.store
+    savings = savings_of(store, ledger, memories)
+    open_links = ledger.seen.open_links()
+    disputed = ties.in_conflict(store)
+    known = Known(
+        pinned=ledger.choices.of("pinned") | ties.pinned(store),
+        restored=ledger.choices.of("restored") | ledger.decisions.put_back(memories),
+        kept=ledger.choices.of("kept"),
+        edited=ledger.choices.of("edited") | applier.waiting_edits.keys(),
+        keepers=ledger.decisions.effects("keeper"),
+        distinct=ledger.choices.distinct_pairs() | ties.differentiated(store),
+        open_pairs=list(open_links),
+        open_reasons={frozenset(pair): reason for pair, reason in open_links.items()},
+        today=keeper.clock().astimezone(keeper.settings.zone).date(),
+        savings=savings,
+        absorbed=titles_absorbed(ledger),
+        tied=dict.fromkeys(disputed, "open_conflict") | dict.fromkeys(ties.chain_members(store), "in_chain"),
+        near=near_pairs(store, list(filter(may_be_compared, memories)), focus),
+        reviewed=_reviewed(ledger, memories, savings),
+    )
+    return _with_answers(known, ledger) if keeper.settings.llm_fallback else known
+
+
+def _reviewed(ledger: Ledger, memories: Sequence[Memory], savings: dict[str, Saving]) -> set[str]:
+    if not (last_review := ledger.meta.get(LAST_REVIEW)):
+        return set()
+    older = {m.id for m in memories if (savings.get(m.id) or saving_of(m)).latest <= last_review}
+    return older & ledger.seen.versions().keys()
+
+
+def _with_answers(known: Known, ledger: Ledger) -> Known:
+    answers = ledger.answers.everything()
+    return replace(
+        known,
+        answers=ledger.answers.actions(),
+        natures={key: Nature.of(answer) for key, answer in answers.items() if "kind" in answer},
+        verdicts=[Verdict.of(answer) for answer in answers.values() if "entries" in answer],
+        refused={key for key, answer in answers.items() if answer.get("parked")},
+    )

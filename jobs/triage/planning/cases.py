@@ -1,0 +1,74 @@
+"""What is left open, for a model or a person, and what a person can answer."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from jobs.core.memory import Memory, digest
+from jobs.ledger.queue import kind_of
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`keep`, `move` and `archive` apply to each of `ids`, and `distinct` to all of them together.
+
+    `merge` and `supersede` put `ids` away in favour of `into`.
+    """
+
+    verb: str
+    ids: tuple[str, ...]
+    into: str = ""
+    shown: str | None = None  # the case's `question`, as the person saw it
+
+    @property
+    def named(self) -> list[str]:
+        """Every entry that it concerns. The one that stays comes last."""
+        return [*self.ids, *filter(None, [self.into])]
+
+
+@dataclass(frozen=True)
+class Case:
+    """One entry, or a group of them."""
+
+    memory: Memory
+    other: Memory | None
+    reason: str
+    allowed: tuple[str, ...] = ()  # what a model may choose
+    more: tuple[Memory, ...] = ()
+    times: Mapping[str, str] = field(default_factory=dict, compare=False)  # when each text was saved
+    suggestion: Answer | None = None
+    in_prompt: bool = False
+
+    @classmethod
+    def of(
+        cls,
+        members: Sequence[Memory],
+        reason: str = "",
+        allowed: tuple[str, ...] = (),
+        times: Mapping[str, str] | None = None,
+    ) -> "Case":
+        first, *others = members
+        return cls(first, next(iter(others), None), reason, allowed, tuple(others[1:]), times or {})
+
+    @property
+    def members(self) -> tuple[Memory, ...]:
+        return (self.memory, self.other, *self.more) if self.other else (self.memory,)
+
+    @property
+    def entries(self) -> tuple[Memory, ...]:
+        """Oldest first."""
+        return tuple(sorted(self.members, key=lambda memory: (self.saved(memory), memory.id)))
+
+    @property
+    def kind(self) -> str:
+        return kind_of(self.reason)
+
+    @property
+    def question(self) -> str:
+        return digest("triage", *sorted((m.type, m.title, m.content, m.importance) for m in self.members))
+
+    @property
+    def askable(self) -> bool:
+        return bool(self.allowed) and all(memory.may_leave_machine for memory in self.members)
+
+    def saved(self, memory: Memory) -> str:
+        return self.times.get(memory.id) or memory.updated_at

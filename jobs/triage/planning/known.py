@@ -1,0 +1,35 @@
+"""What the planner is told besides the entries themselves."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+
+from jobs.language.timing.saving import Saving
+from jobs.triage.questions.judgements import Nature, Verdict
+
+
+@dataclass(frozen=True)
+class Known:
+    pinned: Collection[str] = frozenset()
+    restored: Collection[str] = frozenset()
+    kept: Collection[str] = frozenset()
+    edited: Collection[str] = frozenset()  # by hand, in the mirror
+    keepers: Collection[str] = frozenset()  # they hold the only visible copy of what merged into them
+    distinct: Collection[frozenset[str]] = frozenset()
+    open_pairs: Collection[tuple[str, str]] = ()
+    answers: Mapping[str, str] = field(default_factory=dict)  # a model's one-word choices, by `Case.question`
+
+    today: date | None = None  # without it, nothing expires
+    savings: Mapping[str, Saving] = field(default_factory=dict)  # where the row alone does not tell
+    absorbed: Mapping[str, int] = field(default_factory=dict)  # how many titles have merged into each entry
+    tied: Mapping[str, str] = field(
+        default_factory=dict
+    )  # entries that mneme is dealing with, and the reason
+    near: Sequence[tuple[str, str, float]] = ()  # pairs whose stored vectors are close, with their cosine
+    open_reasons: Mapping[frozenset[str], str] = field(default_factory=dict)  # for `open_pairs`
+    reviewed: Collection[str] = frozenset()  # triaged, and unchanged since a person last worked on review
+
+    natures: Mapping[str, Nature] = field(default_factory=dict)  # by `reading_key`
+    verdicts: Sequence[Verdict] = ()
+    refused: Collection[str] = frozenset()  # questions that the model will not take
+    awaits_model: bool = False  # it is about to read, so the rules leave unread entries where they are

@@ -1,0 +1,1 @@
+"""What triage asks a model, and what it keeps of the replies."""

@@ -1,0 +1,73 @@
+"""The usable part of a model's reply. What makes no sense counts as "unsure", so that it is not paid for twice."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import asdict
+from datetime import date
+from typing import Any
+
+from jobs.core.memory import Memory
+from jobs.ledger.answers import Answer
+from jobs.triage.questions.details import numbered_sentences
+from jobs.triage.questions.judgements import NATURES, UNSURE, Nature, SameFact, Verdict
+
+_MAX_TOPIC_WORDS = 10
+_TOPIC_WORD = re.compile(r"[^\W_]{2,24}")
+_UNSURE = Nature(UNSURE).as_answer()
+
+
+def checked_nature(reply: dict[str, Any]) -> Answer:
+    kind, ends, topic = (reply.get(name) for name in ("kind", "ends", "topic"))
+    if kind not in NATURES:
+        return _UNSURE
+    try:
+        last_day = date.fromisoformat(ends) if ends else None
+    except (TypeError, ValueError):
+        return _UNSURE
+    words = _TOPIC_WORD.findall(
+        " ".join(map(str, topic if isinstance(topic, list) else [topic or ""])).lower()
+    )
+    return Nature(kind, last_day, tuple(dict.fromkeys(words))[:_MAX_TOPIC_WORDS]).as_answer()
+
+
+def checked_verdict(
+    entries: Mapping[str, Memory], versions: Mapping[str, str], reply: dict[str, Any]
+) -> Answer:
+    """One fault voids the whole group's answer: its other parts may rest on the faulty one."""
+    try:
+        verdict = (
+            _verdict(entries, versions, reply)
+            if reply.keys() & {"same", "replaced"} and not reply.get("unsure")
+            else None
+        )
+    except (KeyError, TypeError, ValueError):
+        verdict = None
+    return asdict(verdict or Verdict(tuple(versions.values()), unsure=True))
+
+
+def _verdict(entries: Mapping[str, Memory], versions: Mapping[str, str], reply: dict[str, Any]) -> Verdict:
+    same = tuple(_same_fact(entries, versions, fact) for fact in reply.get("same") or ())
+    replaced, partly = (
+        tuple((versions[pair["old"]], versions[pair["by"]]) for pair in reply.get(name) or ())
+        for name in ("replaced", "partly")
+    )
+    # Where the reply says two things of one entry, the one that keeps more of it counts.
+    facts = [{fact.survivor, *fact.details} for fact in same]
+    replaced = tuple(
+        (old, new)
+        for old, new in replaced
+        if old not in dict(partly) and not any({old, new} <= fact for fact in facts)
+    )
+    return Verdict(tuple(versions.values()), same, replaced, partly)
+
+
+def _same_fact(entries: Mapping[str, Memory], versions: Mapping[str, str], fact: dict[str, Any]) -> SameFact:
+    survivor = fact["keep"]
+    details: dict[str, list[int]] = {letter: [] for letter in fact["drop"] if letter != survivor}
+    for name in fact.get("add") or ():
+        letter, number = name[:1], int(name[1:])
+        if number not in range(len(numbered_sentences(entries[letter]))):
+            raise ValueError("no such sentence")
+        if letter != survivor:
+            details[letter].append(number)
+    return SameFact(versions[survivor], {versions[key]: found for key, found in details.items()})

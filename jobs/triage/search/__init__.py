@@ -1,0 +1,1 @@
+"""Finding the pairs of entries that are worth comparing."""

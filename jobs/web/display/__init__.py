@@ -1,0 +1,1 @@
+"""Entries and decisions, prepared for the templates."""

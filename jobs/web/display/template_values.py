@@ -1,0 +1,47 @@
+"""What every template can use."""
+
+import secrets
+from datetime import datetime, timedelta
+from functools import partial
+from urllib.parse import quote, urlencode
+
+from flask import request
+
+from jobs.core.clock import from_iso
+from jobs.reports.status.words import describe_result, local_time
+from jobs.reports.summary import counted
+from jobs.web.context import live, words
+from jobs.web.display.differences import folded
+from jobs.web.notices import take_notice
+from jobs.wording.catalogue import catalogue, explain, say
+
+
+def template_values() -> dict[str, object]:
+    settings = live().keeper.settings
+    language = settings.language
+    query = urlencode(request.args.to_dict())
+    return {
+        "settings": settings,
+        "language": language,
+        "t": partial(say, language),
+        "why": partial(explain, language),
+        "counted": partial(counted, language),
+        "result": partial(describe_result, language),
+        "type_name": lambda name: catalogue(language).get(f"type.{name}", name),
+        "when": partial(local_time, settings),
+        "day": lambda moment: local_time(settings, moment).partition(" ")[0],
+        "age": _age,
+        "folded": folded,
+        "take_notice": take_notice,
+        "once": secrets.token_urlsafe(12),
+        "here": quote(request.path) + (f"?{query}" if query else ""),
+    }
+
+
+def _age(moment: datetime | str) -> str:
+    now = live().keeper.clock()
+    age = max(now - ((from_iso(moment) if isinstance(moment, str) else moment) or now), timedelta())
+    for unit in "days", "hours":
+        if (count := age // timedelta(**{unit: 1})) >= 2:
+            return words(f"page.age_{unit}", count=count)
+    return words("page.age_minutes", count=age // timedelta(minutes=1))

@@ -1,0 +1,92 @@
+"""The memory itself: what reaches the prompt, a search of every entry, and one entry's history."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import Any
+
+from flask import Blueprint, abort, render_template, request
+from flask.typing import ResponseReturnValue
+
+from jobs.confidential.finding import masked
+from jobs.mneme.injection import injected
+from jobs.mneme.search import STATES, Query, earlier_texts, search, types_in
+from jobs.mneme.store import Store
+from jobs.persona.switch import list_personas
+from jobs.reports.prompt import estimate_prompt
+from jobs.web.context import PAGE_SIZE, live, page_number, store_for_reading
+from jobs.web.display.differences import Parts
+from jobs.web.display.lines import recorded_lines
+
+blueprint = Blueprint("memories", __name__)
+
+_FILTERS = ("text", "state", "type", "persona")
+_EXCERPT_CHARS = 240
+_LEAD_IN_CHARS = 40
+
+
+def _query(filters: dict[str, Any], marked: Mapping[str, Collection[str]], in_prompt: list[str]) -> Query:
+    query = Query(**filters)
+    if query.state in marked:
+        return replace(query, state="", among=marked[query.state])
+    if query.state == "left_out":
+        return replace(query, state="visible", type="preference", without=in_prompt)
+    return query
+
+
+def _excerpt(text: str, words: list[str]) -> Parts:
+    """The part of `text` around the first word found, with each word marked."""
+    pattern = re.compile(f"({'|'.join(map(re.escape, words)) or '(?!)'})", re.IGNORECASE)
+    first = pattern.search(text)
+    start = first.start() - _LEAD_IN_CHARS if first and first.end() > _EXCERPT_CHARS else 0
+    start, end = max(start, 0), max(start, 0) + _EXCERPT_CHARS
+    cut = ("…" if start else "") + text[start:end] + ("…" if end < len(text) else "")
+    return [(piece, index % 2 == 1) for index, piece in enumerate(pattern.split(cut))]
+
+
+def _listing(store: Store, filters: dict[str, str], in_prompt: list[str]) -> dict[str, Any]:
+    with live().keeper.ledger() as ledger:
+        marked = {"pinned": ledger.choices.of("pinned"), "with_secret": ledger.seen.with_secrets()}
+    query = _query(filters, marked, in_prompt)
+    return {
+        "found": search(store, query, PAGE_SIZE, page_number() * PAGE_SIZE),
+        "excerpt": lambda text: _excerpt(text, query.words),
+        "pinned": marked["pinned"],
+        "in_prompt": in_prompt,
+        "types": types_in(store),
+        "personas": list_personas(store).counts,
+    }
+
+
+@blueprint.get("/memories")
+def listing() -> ResponseReturnValue:
+    keeper, page = live().keeper, page_number()
+    if not keeper.settings.wants_store:
+        return render_template("memories.html", prompt=estimate_prompt(None, keeper.volume))
+    filters = {name: request.args.get(name, "").strip() for name in _FILTERS}
+    with store_for_reading() as store:
+        prompt = None if page or any(filters.values()) else estimate_prompt(store, keeper.volume)
+        in_prompt = [entry.id for entry in (prompt.entries if prompt else injected(store))]
+        values = _listing(store, filters, in_prompt)
+    return render_template(
+        "memories.html", prompt=prompt, filters=filters, states=(*STATES, "pinned", "with_secret", "left_out"), page=page,
+        more=values["found"].total > (page + 1) * PAGE_SIZE, **values,
+    )  # fmt: skip
+
+
+@blueprint.get("/memories/<path:memory_id>")
+def entry(memory_id: str) -> ResponseReturnValue:
+    page = page_number()
+    with store_for_reading() as store, live().keeper.ledger() as ledger:
+        memory = store.by_id([memory_id]).get(memory_id) or abort(404, "no_such_entry")
+        records = ledger.decisions.search(memory=memory.id, limit=PAGE_SIZE + 1, offset=page * PAGE_SIZE)
+        earlier = [
+            (version.replaced_at, version.content, masked(version.content, memory.title))
+            for version in earlier_texts(store, memory.id)
+        ]
+        return render_template(
+            "memory.html", memory=memory, earlier=earlier, revealed="reveal" in request.args,
+            has_secret=memory.has_secret or any(text != shown for _, text, shown in earlier),
+            in_prompt=[entry.id for entry in injected(store)], pinned=ledger.choices.of("pinned"),
+            lines=recorded_lines(records[:PAGE_SIZE], store, ledger), page=page, more=len(records) > PAGE_SIZE,
+        )  # fmt: skip

@@ -1,0 +1,117 @@
+"""Open cases, answered one at a time or a page at once."""
+
+from dataclasses import dataclass
+
+from flask import Blueprint, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from jobs.core.memory import Memory, digest
+from jobs.ledger.queue import KINDS
+from jobs.reports.summary import headline
+from jobs.review.backlog import backlog
+from jobs.review.offers import merged_preview, offered
+from jobs.review.settling import settle, settle_all
+from jobs.triage.planning.cases import Answer, Case
+from jobs.web.context import confirm, go_back, live, page_number, store_for_reading, words
+from jobs.web.display.differences import Folded, folded
+from jobs.web.notices import Notice, tell
+from jobs.web.review_form import from_form, sentences, to_form
+
+blueprint = Blueprint("review", __name__)
+
+CASES_PER_PAGE = 20
+_EVERYTHING = "all"
+
+
+@dataclass(frozen=True)
+class _Entry:
+    memory: Memory  # masked
+    saved: str
+    text: Folded
+    answers: list[Answer]
+
+
+@dataclass(frozen=True)
+class _Card:
+    case: Case
+    entries: list[_Entry]
+    answers: list[Answer]  # those about the case as a whole
+    merged: Folded | None
+    survivor: Memory | None
+
+    @property
+    def key(self) -> str:
+        """Names its fields wherever it stands. Cases in two scopes can have one question."""
+        return digest(self.case.question, *(memory.id for memory in self.case.entries))
+
+
+def _subject(case: Case, answer: Answer) -> str | None:
+    """The one entry of a group that an answer is about."""
+    if answer.verb == "supersede":
+        return answer.into
+    return answer.ids[0] if len(case.entries) > len(answer.ids) == 1 and not answer.into else None
+
+
+def _card(case: Case) -> _Card:
+    # A suggestion that replaces only some of the others has its own button.
+    answers = [a for a in offered(case) if a.verb != "supersede" or len(a.ids) == len(case.entries) - 1]
+    merge = next((answer for answer in answers if answer.verb == "merge"), None)
+    shown = [memory.masked for memory in case.entries]
+    # Each entry is compared with the one before it, and the first with the second.
+    neighbours = [shown[min(1, len(shown) - 1)], *shown]
+    entries = [
+        _Entry(
+            memory, case.saved(original), folded(memory.content, neighbour.content),
+            [answer for answer in answers if _subject(case, answer) == memory.id],
+        )
+        for original, memory, neighbour in zip(case.entries, shown, neighbours, strict=False)
+    ]  # fmt: skip
+    whole = [answer for answer in answers if _subject(case, answer) is None]
+    if merge is None:
+        return _Card(case, entries, whole, None, None)
+    survivor = merged_preview(case, merge).masked
+    before = next(memory for memory in shown if memory.id == merge.into)
+    return _Card(case, entries, whole, folded(survivor.content, before.content), survivor)
+
+
+@blueprint.get("/review")
+def cases() -> ResponseReturnValue:
+    keeper, page = live().keeper, page_number()
+    kind = request.args.get("kind", "")
+    with store_for_reading():  # it tells the page of a stale copy, or of a user with no store
+        found = backlog(
+            keeper, CASES_PER_PAGE, page * CASES_PER_PAGE, kind if kind in KINDS else "", kind == _EVERYTHING
+        )
+    if page and not found.cases:  # its last case has been answered
+        last_page = min(page - 1, max(found.total - 1, 0) // CASES_PER_PAGE)
+        return redirect(url_for("review.cases", kind=kind or None, page=last_page or None))
+    return render_template(
+        "review.html", backlog=found, cards=list(map(_card, found.cases)), kind=kind, kinds=KINDS, page=page,
+        more=found.total > (page + 1) * CASES_PER_PAGE, to_form=to_form,
+    )  # fmt: skip
+
+
+def _chosen() -> dict[int, Answer]:
+    """By place on the page. What a person has chosen goes before a suggestion."""
+    form, chosen = request.form, {}
+    for place, key in enumerate(form.getlist("case")):
+        accepted = form.get("accept") in (_EVERYTHING, key)
+        if text := form.get(f"answer-{key}") or (accepted and form.get(f"suggestion-{key}")):
+            chosen[place] = from_form(text)
+    return chosen
+
+
+@blueprint.post("/review")
+def answer() -> ResponseReturnValue:
+    form, keeper = request.form, live().keeper
+    if "answer" in form:  # one answer, by id
+        run = settle(keeper, form["answer"], form["memory"], form["other"], form["shown"])
+        tell(Notice(headline(run, keeper.settings.language), run=run.id, undoable=True))
+        return go_back(url_for("review.cases"))
+    if not (chosen := _chosen()):
+        tell(Notice([words("page.nothing_chosen")]))
+        return go_back(url_for("review.cases"))
+    answers = list(chosen.values())
+    run = settle_all(keeper, answers, skip_stale=True)
+    # The answered cases leave, so the next one moves up by their number.
+    return confirm(run, sentences(run, answers), place=f"case-{max(chosen) + 1 - len(chosen)}")

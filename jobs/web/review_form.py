@@ -1,0 +1,62 @@
+"""A review answer as a form carries it, and as a confirmation words it."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+
+from flask import abort
+from pydantic import TypeAdapter, ValidationError
+
+from jobs.engine.run import Run
+from jobs.triage.planning.cases import Answer
+from jobs.web.context import entry_names, words
+
+_TITLES_NAMED = 8
+_FORM = TypeAdapter(tuple[str, tuple[str, ...], str, str | None])
+
+
+def to_form(answer: Answer) -> str:
+    return json.dumps([answer.verb, list(answer.ids), answer.into, answer.shown])
+
+
+def from_form(text: str) -> Answer:
+    try:
+        return Answer(*_FORM.validate_json(text))
+    except ValidationError:
+        abort(400)
+
+
+def named(ids: Iterable[str]) -> str:
+    """These entries' titles, masked and quoted."""
+    ids = list(dict.fromkeys(ids))
+    return _listed(ids, entry_names(ids[:_TITLES_NAMED]))
+
+
+def sentences(run: Run, answers: Sequence[Answer]) -> list[str]:
+    """One for each answer that the run carried out, naming its entries."""
+    applied = [answer for answer in answers if _was_applied(run, answer)]
+    names = entry_names({key for answer in applied for key in (*answer.ids, answer.into)})
+    return [
+        words(
+            f"page.did_{answer.verb}",
+            entries=_listed(answer.ids, names),
+            into=_listed([answer.into], names),
+        )
+        for answer in applied
+    ]
+
+
+def _was_applied(run: Run, answer: Answer) -> bool:
+    """Cases can overlap, so a skipped entry may also be in an answer that was carried out."""
+    action, others = ("keep", answer.ids) if answer.verb == "distinct" else (answer.verb, (None,))
+    return any(
+        d.memory in answer.ids
+        and d.action == action
+        and d.other in others
+        and d.reason in ("reviewed", "distinct")
+        for d in run.decisions
+    )
+
+
+def _listed(ids: Sequence[str], names: Mapping[str, str]) -> str:
+    known = [names[key] for key in ids if key in names]
+    return words("page.list_separator").join(known) + ("…" if len(known) < len(ids) else "")

@@ -1,0 +1,14 @@
+from jobs.demo.sample import write_sample
+from jobs.mneme.injection import injected
+from jobs.review.backlog import backlog
+from jobs.triage.job import triage
+
+
+def test_the_sample_shows_what_triage_can_do_with_no_model(world):
+    write_sample(world.root / "sample", world.diary, world.clock())
+    keeper = world.keeper(memory_dir=world.root / "sample")
+    run = triage(keeper, "activity")
+    assert {"expired", "junk", "secret", "duplicate", "project"} <= {d.reason for d in run.decisions}
+    assert [case.suggestion.verb for case in backlog(keeper, kind="conflict").cases] == ["supersede"] * 2
+    with keeper.store() as store:
+        assert "猕猴桃过敏" in [memory.title for memory in injected(store)]
