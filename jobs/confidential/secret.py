@@ -1,3 +1,5 @@
+"""What the rules find."""
+
 from typing import Literal, NamedTuple
 
 Kind = Literal["token", "private_key", "connection_string", "password", "identity_number", "card_number"]

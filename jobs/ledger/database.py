@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
+from typing import Any
 
 from sqlite_utils import Database
 
@@ -14,17 +15,34 @@ from jobs.ledger.answers import Answers
 from jobs.ledger.archivings import Archivings
 from jobs.ledger.choices import Choices
 from jobs.ledger.decisions import Decisions
-from jobs.ledger.inbox import Inbox
 from jobs.ledger.runs import Runs
-from jobs.ledger.savings import Savings
 from jobs.ledger.schema import FORMAT, MIGRATIONS
-from jobs.ledger.seen import Seen
+from jobs.ledger.seen import Savings, Seen
 from jobs.ledger.stores import Stores
 from jobs.ledger.tables import AMONG, Meta, Tables, listed
 
 BUSY_TIMEOUT_SECONDS = 15
 _CACHES = ("seen", "owners", "answers", "review", "savings")
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+
+
+class Inbox(Tables):
+    def claim(self, request: str, ts: str) -> bool:
+        """True only the first time."""
+        return bool(self.run("INSERT OR IGNORE INTO requests VALUES (?, ?)", request, ts).rowcount)
+
+    def expire(self, ts: str) -> None:
+        self.run("DELETE FROM requests WHERE ts < ?", ts)
+
+    def add_verdict(self, request: str, ts: str, verdict: str, reason: str, label: str | None) -> None:
+        self.run("INSERT OR IGNORE INTO verdicts VALUES (?, ?, ?, ?, ?)", request, ts, verdict, reason, label)
+
+    def has_verdict(self, request: str) -> bool:
+        return bool(self.value("SELECT 1 FROM verdicts WHERE request = ?", request))
+
+    def verdicts(self, limit: int, offset: int = 0) -> list[dict[str, Any]]:
+        sql = "SELECT ts, verdict, reason, label FROM verdicts ORDER BY rowid DESC LIMIT ? OFFSET ?"
+        return self.rows(sql, limit, offset)
 
 
 class Ledger(Tables):

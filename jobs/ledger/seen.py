@@ -1,8 +1,8 @@
 """What earlier passes saw and left open, so that the next one can tell what is new."""
 
 import json
-from collections.abc import Collection, Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 from jobs.ledger.queue import ENTRIES_PER_CASE, PRESSING, SECRET, UNREAD, bounded_groups
 from jobs.ledger.tables import AMONG, Tables, listed
@@ -121,3 +121,20 @@ class Seen(Tables):
                 self.run("DELETE FROM owners")
                 rows = [(key, json.dumps(names), *rest) for key, (names, *rest) in owners.items()]
                 self.run_each("INSERT INTO owners VALUES (?, ?, ?, ?)", rows)
+
+
+class Savings(Tables):
+    def of(self, ids: Collection[str]) -> dict[tuple[str, str], list[Any]]:
+        """By the entry's id and the digest of its text."""
+        found = self.run(f"SELECT memory, text, times FROM savings WHERE memory {AMONG}", listed(ids))
+        return {(memory, text): json.loads(times) for memory, text, times in found}
+
+    def keep(self, rows: Iterable[tuple[str, str, Sequence[object] | None]]) -> None:
+        """No times stand for an entry that is as it was created."""
+        self.run_each(
+            "REPLACE INTO savings VALUES (?, ?, ?)",
+            [(memory, text, json.dumps(times) if times else "[]") for memory, text, times in rows],
+        )
+
+    def forget(self, ids: Collection[str]) -> None:
+        self.run(f"DELETE FROM savings WHERE memory {AMONG}", listed(ids))

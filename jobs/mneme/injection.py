@@ -69,3 +69,11 @@ def _pinned(store: Store) -> list[Memory]:
     ids = [str(key) for (key,) in store.query("SELECT memory_id FROM pinned_memories ORDER BY rowid")]
     found = store.by_id(ids)
     return [found[key] for key in ids if key in found and found[key].visible and not found[key].superseded_by]
+
+
+def breaking_turns(store: Store) -> list[str]:
+    """The entries with such braces that this store's mneme may inject as they are."""
+    # Scopes came with 0.8.0, as did escaping for good. 0.7.4 to 0.7.10 escaped too, but left no sure sign.
+    if "agent_scope" in store.columns:
+        return []
+    return [key for key, memory in store.by_id(store.with_template_braces()).items() if is_eligible(memory)]

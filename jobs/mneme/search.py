@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -81,6 +82,20 @@ def earlier_texts(store: Store, memory_id: str) -> list[EarlierText]:
         ]
     except (KeyError, ValueError, TypeError):
         return []
+
+
+def overwrites(store: Store, ids: Collection[str]) -> dict[str, str]:
+    """When each entry's text was last replaced, for those whose history tells. Adding to it does not count."""
+    if "content_history" not in store.columns:
+        return {}
+    sql = f"SELECT id, content_history FROM memories WHERE length(content_history) > 2 AND id {AMONG}"
+    found = {}
+    for key, history in store.query(sql, [json.dumps(list(ids))]):
+        with suppress(ValueError, TypeError, KeyError):  # mneme reads a damaged history as empty too
+            found[key] = max(
+                str(item["updated_at"]) for item in json.loads(history) if item["source"] != "auto_merge"
+            )
+    return found
 
 
 def _condition(store: Store, query: Query) -> tuple[str, list[Any]]:

@@ -14,8 +14,8 @@ from jobs.engine.run import Run, Trigger, start_run
 from jobs.ledger.database import Ledger
 from jobs.mneme import ties
 from jobs.mneme.store import Store
-from jobs.purge.facts import Facts
 from jobs.purge.plan import PurgePlan, find_due, plan_from
+from jobs.purge.risks import Facts
 from jobs.purge.snapshots import save_before_purge
 
 

@@ -10,8 +10,7 @@ from jobs.core.errors import KeeperError
 from jobs.core.memory import IMPORTANT, Decision, Memory, digest
 from jobs.engine.clock_guard import Timeline
 from jobs.purge.copies import with_a_copy
-from jobs.purge.facts import Facts
-from jobs.purge.risks import Risks
+from jobs.purge.risks import Facts, Risks
 from jobs.settings.schema import Settings
 
 

@@ -1,16 +1,32 @@
 """What deleting an archived entry could lose, as a reason code."""
 
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date
 
 from jobs.core.memory import Memory
+from jobs.engine.clock_guard import Timeline
 from jobs.language.gist import Gist
 from jobs.language.timing.saving import was_written_again
-from jobs.purge.facts import Facts
+from jobs.ledger.archivings import Archiving
 from jobs.purge.spent import is_spent
 from jobs.purge.survivors import Fate, fate_of_survivor
 from jobs.settings.schema import Settings
 from jobs.triage.planning.duplicates import reaches_as_far
 from jobs.triage.planning.routing import Router, reads_as_lasting
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What the store and the ledger say."""
+
+    archived: Sequence[Memory]
+    living: Sequence[Memory] = ()  # visible, or hidden only by a persona switch
+    protected: Collection[str] = frozenset()  # by a pin, a restore or a citation
+    in_conflict: Collection[str] = frozenset()  # they wait for a person in mneme's panel
+    archived_by_us: Mapping[str, str] = field(default_factory=dict)  # when
+    archivings: Mapping[str, Archiving] = field(default_factory=dict)  # why, unless that record has expired
+    timeline: Timeline | None = None
 
 
 class Risks:

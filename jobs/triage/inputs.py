@@ -11,7 +11,7 @@ from jobs.language.timing.saving import Saving, as_created, saving_of, text_dige
 from jobs.ledger.database import Ledger
 from jobs.ledger.traces import times_before_us, titles_absorbed
 from jobs.mneme import ties
-from jobs.mneme.history import overwrites
+from jobs.mneme.search import overwrites
 from jobs.mneme.store import Reading, Store
 from jobs.triage.planning.draft import may_be_compared
 from jobs.triage.planning.known import Known

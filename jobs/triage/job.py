@@ -3,23 +3,29 @@
 from collections.abc import Callable, Collection
 from dataclasses import replace
 
+from jobs.core.memory import Decision
 from jobs.engine.apply import Applier, writing
 from jobs.engine.keeper import Keeper
 from jobs.engine.run import Run, Trigger, start_run
 from jobs.engine.wiped_tags import repair_tags
 from jobs.ledger.database import Ledger
+from jobs.ledger.records import ARCHIVING_ACTIONS
 from jobs.llm.limits import hold_up
 from jobs.mneme.store import Reading, Store
-from jobs.triage.holding import hold_if_sweeping
 from jobs.triage.inputs import entries_around, gather
+from jobs.triage.planning.cases import Case
 from jobs.triage.planning.plan import Plan, plan_triage
 from jobs.triage.questions.asking import note_what_would_be_sent, put_questions, question_key
 from jobs.triage.record import Sightings
+from jobs.wording.catalogue import say
 
 # Past this many changed entries, all are judged.
 MAX_FOCUS = 60
 # Each round of answers can bring new groups together. Three rounds are usual.
 _MAX_ROUNDS = 12
+# An automatic run that would put more of the store away waits for a person.
+HOLD_ABOVE_SHARE = 0.25
+HOLD_ABOVE_COUNT = 50
 _LAST_SCOPE = "triage_model_scope"
 
 _Focus = set[str] | None
@@ -123,7 +129,7 @@ def _pass(
     if run.dry_run:
         reading.memories = [retagged.get(memory.id) or memory for memory in reading.memories]
     plan = _plan(applier, reading, focus, awaits_model)
-    hold_if_sweeping(run, plan, len(versions))
+    _hold_if_sweeping(run, plan, len(versions))
     sightings = Sightings(run, plan, reading, focus)
     done = applier.apply(plan.changes)
     applier.apply(sightings.unlogged_remarks())
@@ -143,3 +149,27 @@ def _plan(applier: Applier, reading: Reading, focus: Collection[str] | None, awa
             keeper.progress("plan", done, total)
 
     return plan_triage(memories, keeper.settings, known, focus, pulse)
+
+
+def _hold_if_sweeping(run: Run, plan: Plan, visible: int) -> None:
+    """If so, the plan's changes become cases."""
+    earlier, planned = _archives(run.decisions), _archives(plan.changes)
+    if run.trigger == "manual" or earlier + planned <= max(
+        HOLD_ABOVE_COUNT, HOLD_ABOVE_SHARE * (visible + earlier)
+    ):
+        return
+    run.result = "held"
+    run.emit("triage.held", "error", archives=planned, visible=visible, message=say("en", "warning.held"))
+    originals = {d.memory: d.before for d in reversed(plan.changes) if d.before}
+    plan.cases = [case for case in plan.cases if not any(memory.id in originals for memory in case.members)]
+    plan.remarks = [decision for decision in plan.remarks if decision.memory not in originals]
+    plan.cases += [
+        Case(originals[d.memory], originals.get(d.into or ""), f"held_{d.action}")
+        for d in plan.changes
+        if d.action != "keep"
+    ]
+    plan.changes = []
+
+
+def _archives(decisions: list[Decision]) -> int:
+    return sum(decision.action in ARCHIVING_ACTIONS for decision in decisions)

@@ -2,15 +2,18 @@
 
 import hmac
 import secrets
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from flask import Blueprint, abort, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug import Response
 
+from jobs.core.files import PRIVATE_FILE
+from jobs.core.memory import digest
+from jobs.core.volume import Volume
 from jobs.settings.sources import in_image, variable
 from jobs.web.context import live
-from jobs.web.sessions import end_session, has_ended
 from jobs.web.token import ALL_ADDRESSES, read_token
 
 blueprint = Blueprint("guard", __name__)
@@ -48,7 +51,7 @@ def check_request() -> ResponseReturnValue | None:
     # Browsers share cookies between the ports of one host, so SameSite alone is not enough.
     if changes and request.origin is not None and request.origin.partition("://")[2] != request.host:
         abort(403, "cross_site")
-    if "form_key" in session and has_ended(live().keeper.volume, session["form_key"]):
+    if "form_key" in session and _has_ended(live().keeper.volume, session["form_key"]):
         session.clear()
     if request.endpoint in _OPEN_ENDPOINTS:
         return None
@@ -77,6 +80,22 @@ def sign_in() -> ResponseReturnValue:
 
 @blueprint.post("/sign-out")
 def sign_out() -> ResponseReturnValue:
-    end_session(live().keeper.volume, session["form_key"])
+    _end_session(live().keeper.volume, session["form_key"])
     session.clear()
     return redirect(url_for("overview.home"), 303)
+
+
+def _list_in(volume: Volume) -> Path:
+    return volume.root / "signed-out"
+
+
+def _end_session(volume: Volume, form_key: str) -> None:
+    path = _list_in(volume)
+    path.touch(PRIVATE_FILE)
+    with path.open("a", encoding="ascii") as file:
+        file.write(digest(form_key) + "\n")
+
+
+def _has_ended(volume: Volume, form_key: str) -> bool:
+    path = _list_in(volume)
+    return path.exists() and digest(form_key).encode() in path.read_bytes()

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from jobs.llm.asking import requests_needed
-from jobs.llm.checking import check_model
 from jobs.llm.questions import PARKED, Question
+from jobs.reports.doctor.model import check_model
 from jobs.wording.catalogue import catalogue
 from tests.support.model_server import completion, error
 

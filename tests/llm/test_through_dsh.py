@@ -5,10 +5,10 @@ import threading
 
 import pytest
 
-from jobs.llm.checking import check_model
 from jobs.llm.limits import hold_up, trouble
 from jobs.llm.providers import dsh as carrying
 from jobs.llm.questions import PARKED
+from jobs.reports.doctor.model import check_model
 from tests.support.dsh import Dsh, items_of
 from tests.support.model_server import error
 from tests.support.world import wait_for

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from jobs.core.memory import Memory
 from jobs.persona.switch import use_persona
-from jobs.purge.facts import Facts
 from jobs.purge.job import purge, purge_with_plan
 from jobs.purge.plan import plan_from
+from jobs.purge.risks import Facts
 from jobs.retention import tidy
 from jobs.triage.job import triage
 from jobs.undo.job import restore

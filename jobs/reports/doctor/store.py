@@ -6,7 +6,7 @@ from jobs.core.errors import KeeperError
 from jobs.engine.holds import purge_hold, warnings
 from jobs.engine.keeper import Keeper
 from jobs.ledger.reading import read_ledger
-from jobs.mneme.braces import breaking_turns
+from jobs.mneme.injection import breaking_turns
 from jobs.mneme.location import UNSAFE_MOUNTS, mount_type
 from jobs.mneme.mirror.folder import Mirror
 from jobs.mneme.references import References

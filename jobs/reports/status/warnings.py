@@ -10,7 +10,7 @@ from jobs.erase.unfinished import erasure_warnings
 from jobs.ledger.database import Ledger
 from jobs.llm.limits import trouble
 from jobs.llm.providers.dsh import waiting_reason
-from jobs.mneme.braces import breaking_turns
+from jobs.mneme.injection import breaking_turns
 from jobs.mneme.mirror.folder import Mirror
 from jobs.mneme.store import Store
 from jobs.persona.switch import plan_visibility
