@@ -14,6 +14,7 @@ import click
 from jobs.core.errors import as_keeper_error
 from jobs.settings.sources import cli_language
 from jobs.wording.catalogue import say
+from jobs.wording.problems import describe_error
 
 if TYPE_CHECKING:
     from jobs.engine.keeper import Keeper
@@ -100,7 +101,9 @@ def _fail(console: Console, error: Exception) -> None:
     known = as_keeper_error(error)
     if console.as_json and not (known.logged and "worker" in vars(console)):
         trace = frames(error) if known.code == "internal" else None
-        Log(print_line).emit("command.failed", "error", reason=known.code, message=str(known), trace=trace)
+        Log(print_line).emit(
+            "command.failed", "error", reason=known.code, message=describe_error(known, "en"), trace=trace
+        )
     with suppress(OSError):
-        click.echo(console.say("cli.error", message=known.describe(console.language)), err=True)
+        click.echo(console.say("cli.error", message=describe_error(known, console.language)), err=True)
     sys.exit(known.exit_code)

@@ -11,6 +11,7 @@ from jobs.core.clock import system_clock, to_ms
 from jobs.core.health import judge, read_status
 from jobs.core.volume import Volume
 from jobs.settings.sources import data_dir
+from jobs.wording.problems import describe_health
 
 
 @command("status")
@@ -59,7 +60,7 @@ def health_command(console: Console) -> None:
     """Exit 0 if the runner is healthy or degraded, and 1 if it is not."""
     health = judge(read_status(Volume(data_dir())), to_ms(system_clock()))
     state = console.say(f"health.{health.state}").lower()
-    console.show(health.as_json(), [state, *health.describe(console.language)])
+    console.show(health.as_json(), [state, *describe_health(health, console.language)])
     if health.failures:
         raise SystemExit(1)
 

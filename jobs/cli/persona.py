@@ -6,6 +6,7 @@ import click
 
 from jobs.cli.console import Console, command, dry_run_option
 from jobs.core.errors import KeeperError
+from jobs.wording.problems import describe_error
 
 
 @command("list")
@@ -71,7 +72,7 @@ def _tag_unless_served(console: Console) -> None:
             if run.notes:
                 return
     except KeeperError as error:
-        click.echo(console.say("cli.warning", message=error.describe(console.language)), err=True)
+        click.echo(console.say("cli.warning", message=describe_error(error, console.language)), err=True)
 
 
 COMMANDS = [

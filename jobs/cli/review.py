@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from jobs.cli.console import Console, command
+from jobs.confidential.entries import masked_memory
 
 if TYPE_CHECKING:
     from jobs.triage.planning.cases import Case
@@ -80,7 +81,7 @@ def review_command(
 def _as_json(case: Case) -> dict[str, object]:
     fields = "id", "type", "title", "content", "importance", "tags"
     entries = [
-        {name: getattr(memory.masked, name) for name in fields} | {"saved": case.saved(memory)}
+        {name: getattr(masked_memory(memory), name) for name in fields} | {"saved": case.saved(memory)}
         for memory in case.members
     ]
     answer = case.suggestion

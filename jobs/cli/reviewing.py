@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from jobs.cli.console import Console
+from jobs.confidential.entries import masked_memory
 from jobs.core.errors import KeeperError
 from jobs.reports.status.words import local_time
 from jobs.reports.summary import harmless
@@ -16,6 +17,7 @@ from jobs.review.offers import merged_preview, offered
 from jobs.review.settling import settle_all
 from jobs.triage.planning.cases import Answer, Case
 from jobs.wording.catalogue import catalogue, explain
+from jobs.wording.problems import describe_error
 
 
 def drawn(console: Console, case: Case) -> str:
@@ -37,7 +39,7 @@ def drawn(console: Console, case: Case) -> str:
             type=catalogue(console.language).get(f"type.{memory.type}", memory.type),
             importance=memory.importance,
         )
-        shown = memory.masked
+        shown = masked_memory(memory)
         table.add_row(Text(harmless(f"{letter}  {memory.id}  {facts}\n{shown.title}\n{shown.content}")))
     terminal = Terminal()
     with terminal.capture() as captured:
@@ -63,13 +65,13 @@ def ask_about(console: Console, cases: Iterable[Case]) -> None:
             try:
                 console.show_run(settle_all(console.keeper, [answers[typed]]))
             except KeeperError as error:  # an earlier answer may have settled this case too
-                click.echo(error.describe(console.language))
+                click.echo(describe_error(error, console.language))
 
 
 def _is_confirmed(console: Console, case: Case, answer: Answer) -> bool:
     if answer.verb != "merge":
         return True
-    merged = merged_preview(case, answer).masked
+    merged = masked_memory(merged_preview(case, answer))
     click.echo(harmless(f"\n{merged.title}\n{merged.content}\n"))
     return click.confirm(console.say("review.confirm_merge"), default=True)
 

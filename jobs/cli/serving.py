@@ -18,6 +18,7 @@ import click
 
 from jobs.cli.console import print_line
 from jobs.core.errors import KeeperError, UsageError, as_keeper_error
+from jobs.wording.problems import describe_error
 
 if TYPE_CHECKING:
     from jobs.settings.load import Configuration
@@ -97,7 +98,7 @@ def _run(prepare: Callable[[ExitStack], Configuration], sample: bool) -> None:
             runner.serve(Keeper(prepare(cleanup), log, stopping=stopping), sample)
     except (KeeperError, OSError) as error:
         known = as_keeper_error(error)
-        log.emit("runner.failed", "error", reason=known.code, message=str(known))
+        log.emit("runner.failed", "error", reason=known.code, message=describe_error(known, "en"))
         code = known.exit_code
     except Exception as error:
         runner.log_crash(log, error)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from jobs.cli.console import Console, command, dry_run_option, print_line
+from jobs.confidential.entries import masked_memory
 
 if TYPE_CHECKING:
     from jobs.purge.plan import Spared
@@ -67,7 +68,7 @@ def _spared_lines(console: Console, spared: "list[Spared]") -> Iterator[str]:
     from jobs.reports.summary import one_line
 
     for entry in spared:
-        title = one_line(entry.memory.masked.title)
+        title = one_line(masked_memory(entry.memory).title)
         yield console.say(
             "run.spared_one", id=one_line(entry.memory.id[:8]), title=title, reason=entry.reason
         )

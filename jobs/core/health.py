@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from jobs.core.volume import Volume
-from jobs.wording.catalogue import catalogue, say
 
 STATUS_FORMAT = 1
 HEARTBEAT_MS = 10_000
@@ -34,22 +33,6 @@ class Health:
     def as_json(self) -> dict[str, Any]:
         notices = {"notices": self.notices} if self.notices else {}
         return {"status": self.state, "problems": self.failures + self.warnings} | notices
-
-    def describe(self, language: str) -> list[str]:
-        return [describe_problem(found, language) for found in self.failures + self.warnings + self.notices]
-
-
-def job_name(language: str, job: str) -> str:
-    """A job of another release stands for itself."""
-    return catalogue(language).get(f"job.{job}", job)
-
-
-def describe_problem(problem: Problem, language: str) -> str:
-    job = {"job": job_name(language, problem["job"])} if "job" in problem else {}
-    try:
-        return say(language, f"warning.{problem['code']}", **problem | job)
-    except KeyError:  # a runner of another release wrote it
-        return problem["code"]
 
 
 def read_status(volume: Volume) -> Status:

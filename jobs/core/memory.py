@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Protocol
 
-from jobs.confidential.finding import holds_secret, masked_entry, might_hold_secret
-
 Action = Literal[
     "keep", "move", "merge", "supersede", "archive", "defer", "purge", "restore", "hide", "show", "tag", "copy",
     "erase",
@@ -81,22 +79,6 @@ class Memory:
     def has_template_braces(self) -> bool:
         """`{{…}}` in an injected memory fails every DSH turn."""
         return "{{" in self.title or "{{" in self.content
-
-    @property
-    def has_secret(self) -> bool:
-        return holds_secret(self.content, self.title)
-
-    @property
-    def masked(self) -> "Memory":
-        """For showing only: its title and body with each secret masked."""
-        title, content = masked_entry(self.title, self.content)
-        return replace(self, title=title, content=content)
-
-    @property
-    def may_leave_machine(self) -> bool:
-        if self.sensitivity or self.oversized:
-            return False
-        return not might_hold_secret(self.content, self.title)
 
     @property
     def state(self) -> tuple[object, ...]:

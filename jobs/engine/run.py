@@ -18,6 +18,7 @@ from jobs.core.memory import Decision
 from jobs.engine.clock_guard import watch_clock
 from jobs.engine.keeper import Keeper
 from jobs.ledger.database import Ledger
+from jobs.wording.problems import describe_error
 
 # Only `manual` runs are a person's own; the others obey `enabled` and hold sweeping changes.
 Trigger = Literal["manual", "schedule", "activity"]
@@ -95,7 +96,13 @@ def _logged(keeper: Keeper, job: str, error: Exception, known: KeeperError, run:
         known.logged = True
         trace = frames(error) if known.code == "internal" else None
         keeper.log.emit(
-            "job.failed", "error", job=job, run=run, reason=known.code, message=str(known), trace=trace
+            "job.failed",
+            "error",
+            job=job,
+            run=run,
+            reason=known.code,
+            message=describe_error(known, "en"),
+            trace=trace,
         )
     return known
 

@@ -23,3 +23,7 @@ def signs_in(folded: str) -> Set[str]:
 
 def signs_of(gist: Gist) -> Set[str]:
     return signs_in(f"{gist.title}\n{gist.body}")
+
+
+def names_an_undertaking(folded: str) -> bool:
+    return "undertaking" in signs_in(folded)

@@ -11,6 +11,9 @@ from opencc import OpenCC
 
 HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 _HAN_RUN, _LATIN_WORD = re.compile(f"[{HAN}]+"), re.compile("[a-z]+")
+# Five letters stand in for a word's stem.
+STEM = rf"(?<![^\W_{HAN}])[^\W_{HAN}]{{1,5}}"
+_WORD = re.compile(rf"[{HAN}]|{STEM}")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _SENTENCE_BREAK = re.compile(r"。|\.\s|.\n")
 
@@ -79,3 +82,12 @@ def any_of(words: Iterable[str]) -> str:
     latin = "|".join(re.escape(word) for word in words if word.isascii())
     other = [re.escape(word) for word in words if not word.isascii()]
     return "|".join([*other, *([f"(?<![a-z0-9])(?:{latin})(?![a-z0-9])"] if latin else [])]) or "(?!)"
+
+
+@cache
+def _common() -> frozenset[str]:
+    return frozenset(items(word_file("comparing")["common"]))
+
+
+def telling_words(text: str) -> set[str]:
+    return set(_WORD.findall(text)) - _common()

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from jobs.confidential.entries import may_leave_machine
 from jobs.confidential.finding import might_hold_secret
 from jobs.core.errors import KeeperError, UsageError
 from jobs.core.memory import (
@@ -120,7 +121,7 @@ def _without_copy(run: Run, store: Store, old: str, new: str) -> list[Memory]:
             continue
         if memory.id in pinned:
             run.skip(memory.id, "pinned")
-        elif not memory.may_leave_machine:
+        elif not may_leave_machine(memory):
             run.skip(
                 memory.id,
                 "too_large" if memory.oversized else "sensitive" if memory.sensitivity else "model_secret",

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from jobs.confidential.entries import may_leave_machine
 from jobs.core.memory import PERSONA_PREFIX, Memory, change, digest
 from jobs.engine.apply import writing
 from jobs.engine.keeper import Keeper
@@ -81,7 +82,7 @@ def _untagged(store: Store, ledger: Ledger, before: str) -> list[Memory]:
         memory
         for memory in store.visible().memories
         if memory.type in ("preference", "decision")
-        and memory.may_leave_machine
+        and may_leave_machine(memory)
         and memory.created_at <= before  # later ones were made under the next persona
         and not (memory.personas or memory.id in chosen)
     ]

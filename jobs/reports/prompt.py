@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from jobs.confidential.entries import has_secret, masked_memory
 from jobs.confidential.finding import masked
 from jobs.core.memory import Memory
 from jobs.core.volume import Volume
@@ -59,10 +60,12 @@ def estimate_prompt(store: Store | None, volume: Volume) -> Prompt:
 
 
 def _entry(memory: Memory, length: int) -> PromptEntry:
-    shown = memory.masked
+    shown = masked_memory(memory)
     text = shown.content if length == len(memory.content) else shown.content[:length] + "…"
     chars = len(memory.title) + length
-    return PromptEntry(memory.id, memory.type, memory.importance, shown.title, text, chars, memory.has_secret)
+    return PromptEntry(
+        memory.id, memory.type, memory.importance, shown.title, text, chars, has_secret(memory)
+    )
 
 
 def _our_texts(volume: Volume) -> list[OurText]:

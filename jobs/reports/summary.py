@@ -7,6 +7,7 @@ from jobs.core.memory import Decision
 from jobs.engine.run import Run
 from jobs.persona.switch import Personas
 from jobs.wording.catalogue import explain, say
+from jobs.wording.problems import counted
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -28,11 +29,6 @@ def masked_title(decision: Decision) -> str:
         for secret in find_secrets(memory.content, memory.title):
             title = title.replace(memory.content[secret.start : secret.end], MASK)
     return title
-
-
-def counted(language: str, counts: dict[str, int]) -> str:
-    parts = [f"{say(language, f'action.{action}')} {count}" for action, count in counts.items()]
-    return say(language, "run.separator").join(parts) or say(language, "run.nothing")
 
 
 def headline(run: Run, language: str) -> list[str]:

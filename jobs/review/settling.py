@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain, combinations
 
+from jobs.confidential.entries import masked_memory
 from jobs.core.errors import KeeperError, UsageError
 from jobs.core.memory import Decision, Memory, change, remark
 from jobs.engine.apply import Applier, writing
@@ -98,7 +99,7 @@ def _plan(run: Run, checked: Sequence[tuple[Answer, list[Memory]]]) -> list[Deci
             keys[-1] = went_into[keys[-1]]
         entries = [current[key] for key in keys if current[key].visible]
         if answer.into and (not current[keys[-1]].visible or keys[-1] in keys[:-1]):
-            run.skip(keys[0], "answers_clash", found[0].masked.title)
+            run.skip(keys[0], "answers_clash", masked_memory(found[0]).title)
             continue
         if answer.verb == "merge" and len(entries) > 1 and would_garble(Case.of(entries)):
             run.note("merge_may_garble", id=keys[-1])

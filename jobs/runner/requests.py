@@ -16,6 +16,7 @@ from jobs.engine.keeper import Keeper
 from jobs.engine.run import log_failure
 from jobs.runner.slash import run_command
 from jobs.wording.catalogue import say
+from jobs.wording.problems import describe_error
 
 MAX_REQUEST_BYTES = 200_000
 # A person is waiting for a command. Once they have gone, it must not run: it may be a purge.
@@ -72,7 +73,7 @@ class Requests:
                 raise
             self._keeper.log.emit("verdict.refused", "warning", job="diary", reason=error.code)
             path.unlink()
-            self._reply(path, False, error.describe(self._keeper.settings.language))
+            self._reply(path, False, describe_error(error, self._keeper.settings.language))
         else:
             # Only now, since the plugin withholds the reminder for as long as this file is there.
             path.unlink()
@@ -114,7 +115,7 @@ class Requests:
             self._reply(
                 path,
                 False,
-                log_failure(self._keeper, "requests", error).describe(self._keeper.settings.language),
+                describe_error(log_failure(self._keeper, "requests", error), self._keeper.settings.language),
             )
         else:
             self._reply(path, True, text)
@@ -123,7 +124,7 @@ class Requests:
 
     def _refuse(self, path: Path, error: KeeperError) -> None:
         self._keeper.log.emit("request.refused", "warning", job="requests", reason=error.code)
-        self._reply(path, False, error.describe(self._keeper.settings.language))
+        self._reply(path, False, describe_error(error, self._keeper.settings.language))
 
     def _reply(self, path: Path, ok: bool, text: str) -> None:
         replace_json(self._keeper.volume.replies / path.name, {"ok": ok, "text": text})

@@ -1,5 +1,6 @@
 """The answer to `/triage-review`. It lands in a conversation, so it holds neither a secret nor the page's token."""
 
+from jobs.confidential.entries import may_leave_machine
 from jobs.engine.keeper import Keeper
 from jobs.reports.status.words import local_time
 from jobs.reports.summary import one_line
@@ -34,7 +35,7 @@ def _entries(keeper: Keeper, case: Case) -> list[str]:
         # What may not go to a model is not quoted either, since a mask could miss part of it.
         text = (
             one_line(memory.content, 80)
-            if memory.may_leave_machine
+            if may_leave_machine(memory)
             else say(keeper.settings.language, "slash.withheld")
         )
         lines.append(f"   {day}  {memory.id[:8]}  {text}")

@@ -18,6 +18,7 @@ from jobs.web.forms import acting_once
 from jobs.web.pages import decisions, memories, monitoring, overview, review, settings, setup
 from jobs.web.token import ensure_token
 from jobs.wording.catalogue import catalogue
+from jobs.wording.problems import describe_error
 
 MAX_FORM_BYTES = 400_000
 THREADS = 6
@@ -63,7 +64,7 @@ def _error_page(error: Exception) -> ResponseReturnValue:
         return render_template("diary_only.html")
     known = error if isinstance(error, KeeperError) else log_failure(keeper, "page", error)
     status = 400 if isinstance(known, UsageError) else 409 if known is error else 500
-    message = _with_title(known.describe(language), str(known.values.get("id", "")))
+    message = _with_title(describe_error(known, language), str(known.values.get("id", "")))
     return render_template("error.html", message=message, back=origin_of_form()), status
 
 

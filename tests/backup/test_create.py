@@ -25,7 +25,7 @@ from jobs.settings.load import save
 from jobs.settings.schema import Settings
 from jobs.triage.job import triage
 from tests.support.stores import PROJECT, TRIVIA
-from tests.support.world import COMMAND, program
+from tests.support.world import COMMAND, program, saying
 
 KEEP_ONE = {"backup_keep_daily": 0, "backup_keep_weekly": 0, "backup_keep_monthly": 0}
 
@@ -197,7 +197,7 @@ def test_an_unplugged_backup_folder_fails_loudly(world, shelf, leaves_mount_poin
     shelf.rename(world.root / "away")
     if leaves_mount_point:
         shelf.mkdir()
-    with pytest.raises(KeeperError, match="onnect its disk"):
+    with pytest.raises(KeeperError, check=saying("onnect its disk")):
         back_up(world.keeper(), "schedule")
     assert world.logged("job.failed", job="backup")
     assert not list(shelf.glob("*"))
@@ -213,7 +213,7 @@ def test_no_backup_is_made_while_a_part_is_away(world, shelf, gone):
     shutil.rmtree(world.store.folder if gone == "store" else world.diary)
     if gone == "entries":
         world.diary.mkdir()
-    with pytest.raises(KeeperError, match=r"memory folder|diary folder"):
+    with pytest.raises(KeeperError, check=saying(r"memory folder|diary folder")):
         back_up(world.keeper())
     assert list(shelf.iterdir()) == [whole]
 
@@ -238,7 +238,7 @@ def test_a_full_disk_fails_loudly_and_costs_no_older_backup(world, shelf):
 def test_a_backup_that_does_not_read_back_never_counts(world, shelf, monkeypatch):
     older, write = old_backup(world, shelf), job.write_archive
     monkeypatch.setattr(job, "write_archive", lambda draft, *rest: (write(draft, *rest), spoil(draft)))
-    with pytest.raises(KeeperError, match="did not read back"):
+    with pytest.raises(KeeperError, check=saying("did not read back")):
         new_backup(world, shelf)
     assert list(shelf.iterdir()) == [older]
 
@@ -347,7 +347,7 @@ def test_in_the_image_only_a_folder_mounted_from_the_host_takes_a_backup(world, 
     monkeypatch.setenv("DSH_KEEPER_IMAGE", "1")
     keeper = world.keeper(store_access="direct")
     for folder in scratch, world.root / "only on the host", shelf:
-        with pytest.raises(KeeperError, match="only mounted folders"):
+        with pytest.raises(KeeperError, check=saying("only mounted folders")):
             back_up(keeper, folder=folder)
     back_up(keeper, folder=mounted)
     assert len(list(mounted.iterdir())) == 1

@@ -22,6 +22,7 @@ from jobs.settings.load import save
 from jobs.triage.job import triage
 from jobs.undo.job import undo
 from tests.support.stores import LONG, PROJECT, SHORT, TRIVIA, MnemeStore
+from tests.support.world import saying
 
 pytestmark = pytest.mark.direct_only
 DAY = "2026/12/2026-12-05-日记.md"
@@ -172,7 +173,7 @@ def test_through_the_plugin_it_backs_up_while_dsh_runs_and_restores_once_it_is_c
     back_up(keeper)
     (archive,) = shelf.iterdir()
     world.store.add(PROJECT)
-    with pytest.raises(KeeperError, match="Quit it"):
+    with pytest.raises(KeeperError, check=saying("Quit it")):
         restore(world, archive)
     plugin.stop()
     restore(world, archive)
@@ -183,7 +184,7 @@ def test_through_the_plugin_it_backs_up_while_dsh_runs_and_restores_once_it_is_c
 
 
 def test_it_refuses_beside_the_runner(world, archive):
-    with world.keeper().volume.lock("serve"), pytest.raises(KeeperError, match="runner is up"):
+    with world.keeper().volume.lock("serve"), pytest.raises(KeeperError, check=saying("runner is up")):
         restore(world, archive)
 
 
@@ -194,7 +195,7 @@ def test_a_flipped_bit_or_a_cut_is_refused(world, archive):
     manifest = plan_restore(keeper, archive).manifest
     for place in places:
         archive.write_bytes(sound[:place])
-        with pytest.raises(KeeperError, match="damaged"):
+        with pytest.raises(KeeperError, check=saying("damaged")):
             plan_restore(keeper, archive)
         archive.write_bytes(sound[:place] + bytes([sound[place] ^ 4]) + sound[place + 1 :])
         try:
@@ -246,7 +247,7 @@ def test_a_path_that_leaves_the_target_or_a_link_is_refused(world, archive, name
 
     repacked(archive, change)
     before = files(world)
-    with pytest.raises(KeeperError, match="leaves the folders"):
+    with pytest.raises(KeeperError, check=saying("leaves the folders")):
         restore(world, archive)
     assert files(world) == before
 
@@ -255,7 +256,7 @@ def test_nothing_is_written_through_a_link_that_leaves_the_diary(world, archive)
     shutil.rmtree(world.diary / "2026")
     (elsewhere := world.root / "elsewhere").mkdir()
     (world.diary / "2026").symlink_to(elsewhere)
-    with pytest.raises(KeeperError, match="through a link"):
+    with pytest.raises(KeeperError, check=saying("through a link")):
         restore(world, archive)
     assert not list(elsewhere.iterdir())
 
@@ -265,7 +266,7 @@ def test_a_restore_that_fails_half_way_is_taken_back(world, archive):
     shutil.rmtree(world.diary / "2026")
     (world.diary / "2026").write_text("a file where a folder must go")
     before = files(world)
-    with pytest.raises(KeeperError, match="taken back"):
+    with pytest.raises(KeeperError, check=saying("taken back")):
         restore(world, archive)
     assert files(world) == before
 
@@ -296,7 +297,7 @@ def test_damaged_saved_settings_do_not_stand_in_the_way(world, shelf, text):
 def test_after_a_restore_an_unplugged_backup_disk_still_fails_loudly(world, shelf, archive):
     restore(world, archive)
     archive.unlink()
-    with pytest.raises(KeeperError, match="now has none"):
+    with pytest.raises(KeeperError, check=saying("now has none")):
         back_up(world.keeper())
 
 

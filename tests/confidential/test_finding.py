@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from jobs.confidential.entries import has_secret, masked_memory, may_leave_machine
 from jobs.confidential.finding import MASK, find_secrets, holds_secret, masked, might_hold_secret
 from jobs.core.memory import Memory
 
@@ -80,10 +81,10 @@ def test_a_secret_is_found_and_exactly_it_is_masked(kind, case):
     parts = marked.replace("⟧", "⟦").split("⟦")
     memory = Memory("m", "preference", title, "".join(parts))
     assert {secret.kind for secret in find_secrets(memory.content, title)} == {kind}
-    assert memory.masked.content == MASK.join(parts[::2])
-    assert memory.has_secret
-    assert not memory.may_leave_machine
-    assert not memory.masked.has_secret
+    assert masked_memory(memory).content == MASK.join(parts[::2])
+    assert has_secret(memory)
+    assert not may_leave_machine(memory)
+    assert not has_secret(masked_memory(memory))
 
 
 @pytest.mark.parametrize("text", HARMLESS, ids=range(len(HARMLESS)))
@@ -104,26 +105,26 @@ def test_hashes_placeholders_and_talk_of_passwords_are_not_secrets(text):
 )
 def test_what_only_might_be_a_secret_is_withheld_but_not_flagged(text):
     memory = Memory("m", "preference", "note", text)
-    assert not memory.has_secret
-    assert not memory.may_leave_machine
+    assert not has_secret(memory)
+    assert not may_leave_machine(memory)
 
 
 @pytest.mark.parametrize(
     "text", ["用户对芒果过敏。", f"Fixed in {hexadecimal(40)}", UUID, "She keeps passwords in a vault."]
 )
 def test_an_ordinary_entry_may_go_to_a_model(text):
-    assert Memory("m", "preference", "note", text).may_leave_machine
+    assert may_leave_machine(Memory("m", "preference", "note", text))
 
 
 def test_a_secret_in_a_title_is_found_and_masked():
     memory = Memory("m", "preference", "门禁密码 4821", "东门用的。")
-    assert memory.has_secret
-    assert (memory.masked.title, memory.masked.content) == (f"门禁密码 {MASK}", "东门用的。")
+    assert has_secret(memory)
+    assert (masked_memory(memory).title, masked_memory(memory).content) == (f"门禁密码 {MASK}", "东门用的。")
 
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_secret_is_also_masked_where_it_is_repeated_with_no_label(order):
-    shown = Memory("m", "preference", *["Kq7vT2mXw9 很重要", "密码是 Kq7vT2mXw9。"][::order]).masked
+    shown = masked_memory(Memory("m", "preference", *["Kq7vT2mXw9 很重要", "密码是 Kq7vT2mXw9。"][::order]))
     assert [shown.title, shown.content] == [f"{MASK} 很重要", f"密码是 {MASK}。"][::order]
 
 

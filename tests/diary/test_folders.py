@@ -16,6 +16,7 @@ from jobs.diary.scanning import scan_folder
 from jobs.diary.setup import add_first_files
 from jobs.diary.texts import nudges
 from jobs.diary.watch import DiaryWatch
+from tests.support.world import saying
 
 DAY = "2026-12-05-日记.md"
 PRECISE_NS = 1_600_000_001_623_456_789
@@ -74,7 +75,7 @@ def test_hidden_folders_and_link_loops_are_skipped_and_a_deep_folder_is_named(wo
 
 def test_init_refuses_a_diary_that_lies_too_deep_to_read(world):
     write(world, f"a/b/c/d/{DAY}")
-    with pytest.raises(KeeperError, match="none is a diary entry"):
+    with pytest.raises(KeeperError, check=saying("none is a diary entry")):
         add_first_files(world.keeper())
 
 
@@ -203,7 +204,7 @@ def test_a_diary_that_lies_wholly_behind_an_unreachable_link_is_unavailable(worl
     outside = link_last_year(world)
     watch = judged(world, "2025/2025-年记.md")
     shutil.rmtree(outside)
-    with pytest.raises(KeeperError, match="now empty or gone"):
+    with pytest.raises(KeeperError, check=saying("now empty or gone")):
         watch.check()
 
 

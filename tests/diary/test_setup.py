@@ -6,6 +6,7 @@ import pytest
 from jobs.core.errors import KeeperError
 from jobs.diary.setup import add_first_files, missing_first_files
 from jobs.diary.watch import DiaryWatch
+from tests.support.world import saying
 
 
 def contents(folder):
@@ -53,7 +54,7 @@ def test_init_refuses_a_root_a_strangers_folder_and_a_missing_parent(world):
         ({"diary_dir": world.root / "disk" / "diary"}, "is missing"),
         ({"diary_dir": world.root / "empty", "diary_dir_on_host": "D:\\"}, "root of a file system"),
     ):
-        with pytest.raises(KeeperError, match=message):
+        with pytest.raises(KeeperError, check=saying(message)):
             add_first_files(world.keeper(**options))
     assert list(contents(world.diary)) == ["README.md"] and not (world.root / "empty").exists()
 

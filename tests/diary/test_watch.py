@@ -11,6 +11,7 @@ from jobs.diary.changes import Changes
 from jobs.diary.layers import Diary
 from jobs.diary.scanning import scan_folder
 from jobs.diary.watch import DiaryWatch
+from tests.support.world import saying
 
 DAY = "2026-11-03-日记.md"
 OPENING = "记忆有更新，按层读一遍，再做判断"
@@ -133,7 +134,7 @@ def test_the_relation_is_confirmed_rechecked_and_broken_without_showing_past_rea
     world.write_diary(DAY)
     text = watch.check().reminder
     assert "已确认的关系：搭档" in text and "not-yet" not in text and "独特的理由" not in text
-    with pytest.raises(KeeperError, match="yes, broken"):
+    with pytest.raises(KeeperError, check=saying("yes, broken")):
         watch.record_verdict("unsure", "理由")
     world.clock.advance(days=1)
     watch.record_verdict("yes", "仍然如此", "搭档")
@@ -154,7 +155,7 @@ def test_the_relation_is_confirmed_rechecked_and_broken_without_showing_past_rea
 
 def test_a_verdict_with_no_reason_is_refused_however_it_comes(world, watch):
     watch.check()
-    with pytest.raises(KeeperError, match="concrete reason"):
+    with pytest.raises(KeeperError, check=saying("concrete reason")):
         watch.record_verdict("yes", " ")
     write_state(world, lastCheckMs=time.time() * 1000, verdict="yes", reason="")
     assert watch.check().changed and world.logged("verdict.refused")
@@ -176,7 +177,7 @@ def test_an_edit_after_the_reminder_was_shown_reminds_again_and_an_outdated_verd
     assert watch.record_verdict("unsure", "理由", shown=shown).changed == [DAY]
     assert state(world)["lastCheckMs"] < (world.diary / DAY).stat().st_mtime * 1000
     assert not watch.record_verdict("unsure", "理由", shown=revision(world)).changed
-    with pytest.raises(KeeperError, match="later reminder"):
+    with pytest.raises(KeeperError, check=saying("later reminder")):
         watch.record_verdict("broken", "迟到的", shown=shown)
 
 
@@ -260,7 +261,7 @@ def test_an_unplugged_disk_gives_a_notice_and_no_fresh_start(world, watch, leave
     away = shutil.move(world.diary, world.root / "away")
     if leaves_mount_point:
         world.diary.mkdir()
-    with pytest.raises(KeeperError, match="Reconnect"):
+    with pytest.raises(KeeperError, check=saying("Reconnect")):
         DiaryWatch(world.keeper(auto_init=True, memory_setup=True)).check()
     assert "暂时无法访问" in world.text("reminder.md") and not list(world.diary.glob("*"))
     away.replace(world.diary)

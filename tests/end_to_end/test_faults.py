@@ -31,7 +31,7 @@ from jobs.triage.planning.known import Known
 from jobs.triage.planning.plan import plan_triage
 from jobs.undo.job import restore, undo
 from tests.support.stores import ALLERGY, FILES, LONG, PROJECT, SHORT, TRIVIA, MnemeStore, stamp
-from tests.support.world import COMMAND, program, wait_for
+from tests.support.world import COMMAND, program, saying, wait_for
 
 
 def fill(store, groups, first=0):
@@ -250,7 +250,7 @@ def test_a_store_replaced_mid_run_is_not_written_and_the_new_one_gets_its_own_sn
     other = MnemeStore(world.root / "other")
     key = other.add(TRIVIA)
     with (
-        pytest.raises(KeeperError, match="was replaced"),
+        pytest.raises(KeeperError, check=saying("was replaced")),
         start_run(world.keeper(), "triage") as run,
         writing(run) as applier,
     ):

@@ -14,6 +14,7 @@ from jobs.triage.job import triage
 from jobs.undo.job import restore, undo
 from tests.support.deciding import archive
 from tests.support.stores import ALLERGY, PROJECT, TRIVIA, MnemeStore
+from tests.support.world import saying
 
 CONFLICT = [{"title": "香菜", "content": text} for text in ("用户喜欢吃香菜。", "用户不喜欢吃香菜。")]
 
@@ -111,7 +112,7 @@ def test_one_stores_rows_are_never_put_into_another(world, dry_run):
     run = purge(world.keeper())
     other = MnemeStore(world.root / "other")
     for job, argument in (undo, run.id), (restore, private):
-        with pytest.raises(KeeperError, match="another store"):
+        with pytest.raises(KeeperError, check=saying("another store")):
             job(world.keeper(memory_dir=other.folder), argument, dry_run)
     assert other.rows() == {}
     undo(world.keeper(memory_dir=world.store.folder), run.id)

@@ -20,7 +20,7 @@ from jobs.purge.job import purge
 from jobs.triage.planning.merge import merge
 from jobs.undo.job import restore, undo
 from tests.support.stores import ALLERGY, MnemeStore
-from tests.support.world import needs_shared
+from tests.support.world import needs_shared, saying
 
 KEY = "sk-" + "".join(random.Random(1).choices(string.ascii_letters + string.digits, k=32))
 SENTENCE = '备用的那把放在"蓝色"抽屉里。'
@@ -131,7 +131,7 @@ def test_an_entry_that_changed_after_its_preview_is_not_erased(world):
     key = world.store.add(ENTRY)
     plan = preview(world.keeper(), key)
     world.store.update(key, content=ENTRY["content"] + "\n\n---\n用户下月搬家。")
-    with pytest.raises(KeeperError, match="changed since the preview"):
+    with pytest.raises(KeeperError, check=saying("changed since the preview")):
         erase(world.keeper(), key, plan.fingerprint)
     assert world.store.row(key)
 
@@ -226,7 +226,7 @@ def test_a_purged_entry_is_erased_from_its_snapshot_and_the_rest_can_be_brought_
     assert holding(KEY)
     erase(world.keeper(), key[:8])
     undo(world.keeper(), run)
-    with pytest.raises(KeeperError, match=key):
+    with pytest.raises(KeeperError, check=saying(key)):
         restore(world.keeper(), key)
     assert [(row["id"], row["content"]) for row in world.store.rows().values()] == [
         (other, ALLERGY["content"])
@@ -406,7 +406,7 @@ def test_an_editors_backup_beside_the_mirror_is_named(world):
 
 def test_a_short_id_erases_nothing(world):
     key = world.store.add(ENTRY)
-    with pytest.raises(KeeperError, match="at least 8"):
+    with pytest.raises(KeeperError, check=saying("at least 8")):
         erase(world.keeper(), key[:7])
     assert world.store.row(key)
 
@@ -416,5 +416,5 @@ def test_another_stores_entry_is_refused(world):
     key, other = world.store.add_all([ENTRY, ALLERGY])
     merged(world, key, other)
     MnemeStore(world.root / "second").add(ALLERGY)
-    with pytest.raises(KeeperError, match="another store"):
+    with pytest.raises(KeeperError, check=saying("another store")):
         erase(world.keeper(memory_dir=world.root / "second"), key)

@@ -12,6 +12,7 @@ from jobs.purge.job import purge, purge_with_plan
 from jobs.retention import tidy
 from jobs.undo.job import undo
 from tests.support.stores import LONG, MnemeStore
+from tests.support.world import saying
 
 
 @pytest.fixture
@@ -67,6 +68,6 @@ def test_its_purge_can_be_undone_after_a_later_one_has_cut_its_snapshot_down(wor
 def test_its_runs_are_not_undone_in_another_store(world, runs):
     other = MnemeStore(world.root / "other")
     other.add(LONG)
-    with pytest.raises(KeeperError, match="another store"):
+    with pytest.raises(KeeperError, check=saying("another store")):
         undo(world.keeper(memory_dir=other.folder), runs[1])
     assert undo(world.keeper(memory_dir=world.store.folder), runs[1]).counts == {"restore": 2}

@@ -14,7 +14,7 @@ from jobs.mneme.access import choice, report
 from jobs.runner.activity import Activity
 from jobs.triage.job import triage
 from tests.support.stores import ALLERGY, PROJECT, TRIVIA
-from tests.support.world import wait_for
+from tests.support.world import saying, wait_for
 
 
 def mount(world, monkeypatch, kind, root="/"):
@@ -95,7 +95,10 @@ def test_a_plugin_that_names_another_store_is_never_used_and_stops_no_direct_use
     world.store.add(TRIVIA)
     start_plugin(shutil.copytree(world.store.folder, world.root / "copy"))
     assert way(world) == ("direct", "local_disk")
-    with pytest.raises(KeeperError, match="serves the store in"), world.keeper(store_access="plugin").store():
+    with (
+        pytest.raises(KeeperError, check=saying("serves the store in")),
+        world.keeper(store_access="plugin").store(),
+    ):
         pass
     world.set(store_access="auto")
     assert triage(world.keeper()).counts == {"archive": 1}

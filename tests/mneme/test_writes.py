@@ -14,6 +14,7 @@ from jobs.mneme.rows import Change
 from jobs.mneme.store import open_database
 from jobs.mneme.writing.operations import Delete, Insert, Require, Update
 from jobs.mneme.writing.writes import write_changes, write_operations, write_setting
+from jobs.wording.problems import describe_error
 from tests.support.stores import ALLERGY, PROJECT, TRIVIA
 from tests.support.world import needs_shared
 
@@ -201,7 +202,7 @@ def test_an_error_does_not_repeat_what_sqlite_said(world):
     with pytest.raises(KeeperError) as caught:
         delete(world, key)
     assert caught.value.code == "store_error"
-    assert TRIVIA["title"] not in str(caught.value)
+    assert TRIVIA["title"] not in describe_error(caught.value, "en")
     assert world.store.visible() == {key}
 
 

@@ -13,6 +13,7 @@ from jobs.runner.slash import run_command
 from jobs.triage.job import triage
 from jobs.undo.job import undo
 from tests.support.stores import ALLERGY, TRIVIA
+from tests.support.world import saying
 
 
 def trait(world, *personas, title="口头禅", **more):
@@ -155,7 +156,7 @@ def test_a_rewrite_that_fails_part_way_finishes_later_without_duplicates(world, 
     assert rewrite_persona(keeper, "b", dry_run=True).counts["copy"] == 5 and not model.requests
     model.answer, accept = rewriting, model.reply
     model.reply = lambda items: accept(items) if len(model.requests) == 1 else 500
-    with pytest.raises(KeeperError, match="Rewrote 2 of 5"):
+    with pytest.raises(KeeperError, check=saying("Rewrote 2 of 5")):
         rewrite_persona(keeper, "b", "更活泼")
     assert current(world) == "a" and world.store.visible() == originals
 
@@ -188,7 +189,7 @@ def test_braces_from_the_model_never_reach_the_store(world, model):
     trait(world, "a")
     use_persona(world.keeper(), "a")
     model.answer = lambda item: {"title": "称呼", "content": "叫对方 {{user}}"}
-    with pytest.raises(KeeperError, match="Rewrote 0 of 1"):
+    with pytest.raises(KeeperError, check=saying("Rewrote 0 of 1")):
         rewrite_persona(world.keeper(), "b")
     assert len(world.store.rows()) == 1
 
@@ -256,7 +257,7 @@ def test_an_original_with_braces_does_not_hold_up_a_rewrite(world, model):
 def test_a_description_with_a_secret_is_refused_before_anything_is_sent(world, model):
     trait(world, "a")
     use_persona(world.keeper(), "a")
-    with pytest.raises(UsageError, match="nothing was sent"):
+    with pytest.raises(UsageError, check=saying("nothing was sent")):
         rewrite_persona(world.keeper(), "b", "口令是 sk-" + "a1B2c3D4" * 4)
     assert not model.requests
 

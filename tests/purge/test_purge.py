@@ -9,6 +9,7 @@ from jobs.retention import tidy
 from jobs.triage.job import triage
 from jobs.undo.job import restore, undo
 from tests.support.stores import ALLERGY, TRIVIA, UNCLEAR, stamp
+from tests.support.world import saying
 
 TABLES = ("memories", "entities", "entity_attrs", "entity_relations", "conflict_pending")
 
@@ -99,7 +100,7 @@ def test_purged_text_leaves_the_ledger_at_once_and_the_volume_with_the_snapshots
     world.clock.advance(days=15)
     tidy(world.keeper())
     assert holders() == set()
-    with pytest.raises(KeeperError, match="has expired"):
+    with pytest.raises(KeeperError, check=saying("has expired")):
         undo(world.keeper(), run.id)
 
 
@@ -109,7 +110,7 @@ def test_no_snapshot_no_purge_and_nothing_to_delete_no_snapshot(world, monkeypat
     key = old_archive(world)
     monkeypatch.setattr("jobs.engine.run.new_run_id", lambda keeper: "blocked")
     (world.data / "snapshots" / ".purge-blocked.db.keeper-draft").mkdir()
-    with pytest.raises(KeeperError, match="No snapshot"):
+    with pytest.raises(KeeperError, check=saying("No snapshot")):
         purge(world.keeper())
     assert world.store.row(key)
 

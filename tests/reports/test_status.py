@@ -20,6 +20,7 @@ from jobs.reports.summary import describe
 from jobs.triage.job import triage
 from jobs.undo.job import undo
 from jobs.wording.catalogue import catalogue
+from jobs.wording.problems import describe_health
 from tests.support.driving import NOTE, health, runner, runs, step
 from tests.support.stores import ALLERGY, LONG, SHORT, TRIVIA, UNCLEAR, MnemeStore
 from tests.support.world import ROOT
@@ -145,7 +146,7 @@ def test_no_wrong_value_in_the_status_file_breaks_status(world):
             part[key] = data.draw(values)
         (world.data / "status.json").write_text(json.dumps(status))
         assert (
-            judge(read_status(ticks.keeper.volume), json.loads(whole)["heartbeatMs"]).describe("zh")
+            describe_health(judge(read_status(ticks.keeper.volume), json.loads(whole)["heartbeatMs"]), "zh")
             is not None
         )
         assert words(ticks.keeper).startswith("Health: ")

@@ -17,7 +17,7 @@ from jobs.triage.job import triage
 from jobs.triage.planning.cases import Answer
 from jobs.undo.job import undo
 from tests.support.stores import UNCLEAR
-from tests.support.world import COMMAND
+from tests.support.world import COMMAND, saying
 
 LIKES = {"title": "香菜", "content": "用户喜欢吃香菜。"}
 DISLIKES = LIKES | {"content": "用户不喜欢吃香菜。"}
@@ -145,11 +145,11 @@ def test_an_emptied_queue_stays_empty_until_memories_change(world, accepts):
 def test_a_stale_or_foreign_answer_is_refused_and_changes_nothing(world):
     likes, dislikes, foreign = world.store.add_all([LIKES, DISLIKES, LIKES | {"agent_scope": "x"}])
     keeper = world.keeper()
-    with pytest.raises(KeeperError, match="Only whole entries"):
+    with pytest.raises(KeeperError, check=saying("Only whole entries")):
         settle(keeper, "merge", foreign, likes)
-    with pytest.raises(KeeperError, match="visible wherever"):
+    with pytest.raises(KeeperError, check=saying("visible wherever")):
         settle(keeper, "supersede", dislikes, foreign)
-    with pytest.raises(KeeperError, match="changed since"):
+    with pytest.raises(KeeperError, check=saying("changed since")):
         settle_all(
             keeper,
             [Answer("archive", (foreign,)), Answer("merge", (likes,), dislikes, "what was on the screen")],
@@ -240,7 +240,7 @@ def test_a_merge_that_would_garble_is_not_offered_and_is_flagged_if_asked_for(wo
 
 def test_answers_given_together_follow_a_chain_and_never_leave_nothing(world):
     a, b, c, d, e = world.store.add_all({"title": f"t{n}", "content": f"第 {n} 条。"} for n in range(5))
-    with pytest.raises(KeeperError, match="cannot be both"):
+    with pytest.raises(KeeperError, check=saying("cannot be both")):
         settle_all(world.keeper(), [Answer("keep", (a,)), Answer("archive", (a,))])
     chain = [Answer("supersede", (b,), c), Answer("supersede", (a,), b)]
     run = settle_all(world.keeper(), [*chain, Answer("supersede", (d,), e), Answer("archive", (e,))])

@@ -8,7 +8,8 @@ from jobs.core.errors import UsageError
 from jobs.core.volume import Volume
 from jobs.settings.load import load, save
 from jobs.settings.schema import FIELD_BY_KEY
-from tests.support.world import ROOT
+from jobs.wording.problems import describe_error
+from tests.support.world import ROOT, saying
 
 
 def config_file(world, data, name="keeper.yml"):
@@ -98,9 +99,9 @@ def test_variables_as_people_write_them_work(world):
 def test_a_bad_setting_is_named_and_no_secret_is_quoted(world, variables, file, message):
     config_file(world, file)
     world.set(**variables)
-    with pytest.raises(UsageError, match=message) as caught:
+    with pytest.raises(UsageError, check=saying(message)) as caught:
         load()
-    assert "sk-密" not in str(caught.value)
+    assert "sk-密" not in describe_error(caught.value, "en")
 
 
 def test_config_shows_sources_and_masks_secrets(world):
@@ -133,7 +134,7 @@ def test_a_value_from_the_page_is_refused_in_the_users_language(world, key, type
     volume = world.keeper().volume
     with pytest.raises(UsageError) as refused:
         save(volume, {key: typed})
-    assert expected in refused.value.describe("zh") and not volume.saved_settings.exists()
+    assert expected in describe_error(refused.value, "zh") and not volume.saved_settings.exists()
 
 
 @pytest.mark.parametrize(
@@ -184,12 +185,12 @@ def test_a_value_from_the_environment_or_a_file_is_refused_in_chinese_too(world,
     with pytest.raises(UsageError) as refused:
         load()
     assert refused.value.code == "setting_invalid"
-    assert cause in refused.value.describe("zh")
+    assert cause in describe_error(refused.value, "zh")
 
 
 @pytest.mark.parametrize("key", ["purgeDays", "minDice"])
 def test_nan_in_the_saved_settings_is_refused_as_a_bad_value(world, key):
     world.data.mkdir()
     (world.data / "settings.json").write_text(json.dumps({key: float("nan")}))
-    with pytest.raises(UsageError, match=f"{key} .settings.json. is not valid"):
+    with pytest.raises(UsageError, check=saying(f"{key} .settings.json. is not valid")):
         load()

@@ -17,6 +17,7 @@ import pytest
 from jobs.core.log import Log
 from jobs.engine.keeper import Keeper
 from jobs.settings.load import load
+from jobs.wording.problems import describe_error
 from tests.support.stores import MnemeStore
 
 ROOT = Path(__file__).parents[2]
@@ -30,6 +31,11 @@ def wait_for(condition, seconds=40):
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(0.05)
     return found
+
+
+def saying(pattern):
+    """For `pytest.raises(check=...)`: the error, in English, matches."""
+    return lambda error: bool(re.search(pattern, describe_error(error, "en")))
 
 
 def free_port():

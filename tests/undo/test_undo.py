@@ -10,6 +10,7 @@ from jobs.undo.job import restore, restore_all, undo
 from jobs.undo.standing import standings
 from tests.support.deciding import archive, fold, move
 from tests.support.stores import LONG, PROJECT, SHORT, TRIVIA
+from tests.support.world import saying
 
 REWORDED = SHORT | {"content": "用户想要回答先给出例子。"}
 
@@ -90,7 +91,7 @@ def test_unknown_and_ambiguous_ids_are_named(world):
         (undo, "x", "no run x"), (restore, "' OR 1", "no entry"), (restore, "", "no entry"),
         (restore, "ab", "More than one"), (restore, "ab1", "is visible"),
     ):  # fmt: skip
-        with pytest.raises(KeeperError, match=message):
+        with pytest.raises(KeeperError, check=saying(message)):
             job(world.keeper(), argument)
 
 

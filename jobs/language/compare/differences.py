@@ -10,10 +10,9 @@ from jobs.language.compare.marks import FIGURE, frames, marks
 from jobs.language.compare.titles import title_obstacle
 from jobs.language.gist import BREAK, Gist, clauses, locate, names_the_user, tokens
 from jobs.language.keywords import Keywords
+from jobs.language.signs import names_an_undertaking
 from jobs.language.spelling import spelled_differently
-from jobs.language.text import HAN, any_of, items, opens_with, squash, word_file
-from jobs.triage.planning.routing import names_an_undertaking
-from jobs.triage.search.index import telling_words
+from jobs.language.text import HAN, any_of, items, opens_with, squash, telling_words, word_file
 
 # Texts this alike differ in a word or two, so the reason for not merging can name it.
 _CLOSE_RATIO, _SAME_CLAUSE_RATIO = 60, 80

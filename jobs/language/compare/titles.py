@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from jobs.language.compare.marks import FIGURE, frames, marks
 from jobs.language.gist import Gist, names_the_user, reduce
+from jobs.language.signs import names_an_undertaking
 from jobs.language.text import HAN, any_of, bigrams, dice, items, length, word_file
-from jobs.triage.planning.routing import names_an_undertaking
 
 # Bodies this long, in Chinese characters or half-words, do not repeat by chance under other titles.
 SELF_CONTAINED_LENGTH = 20

@@ -6,6 +6,7 @@ from jobs.core.errors import KeeperError, as_keeper_error
 from jobs.engine.keeper import Keeper
 from jobs.reports.doctor import installation, model, store
 from jobs.reports.doctor.notes import Check, Level
+from jobs.wording.problems import describe_error
 
 
 @dataclass(frozen=True)
@@ -33,5 +34,5 @@ def examine(keeper: Keeper, try_model: bool = False, language: str = "en") -> li
             for level, words in check(keeper):
                 findings.append(Finding(name, level, words(language)))
         except (KeeperError, OSError) as error:
-            findings.append(Finding(name, "error", as_keeper_error(error).describe(language)))
+            findings.append(Finding(name, "error", describe_error(as_keeper_error(error), language)))
     return findings

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Literal, NamedTuple
 
-from jobs.core.health import Problem, describe_problem
+from jobs.core.health import Problem
 from jobs.engine.keeper import Keeper
 from jobs.reports.summary import one_line
 from jobs.wording.catalogue import say
+from jobs.wording.problems import describe_problem
 
 IDS_SHOWN = 10
 Level = Literal["ok", "warning", "error"]

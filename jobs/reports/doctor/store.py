@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from jobs.confidential.entries import has_secret
 from jobs.core.errors import KeeperError
 from jobs.engine.holds import purge_hold, warnings
 from jobs.engine.keeper import Keeper
@@ -59,7 +60,7 @@ def _schema(store: Store) -> Iterator[Note]:
 def _entries(store: Store) -> Iterator[Note]:
     reading = store.visible()
     yield from listing("warning", "malformed", list(reading.malformed))
-    yield from listing("warning", "secrets", [memory.id for memory in reading.memories if memory.has_secret])
+    yield from listing("warning", "secrets", [memory.id for memory in reading.memories if has_secret(memory)])
     yield from listing("error", "braces", breaking_turns(store))
 
 

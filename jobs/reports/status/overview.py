@@ -16,6 +16,7 @@ from jobs.reports.status.diary import diary_status
 from jobs.reports.status.jobs import job_states, without_mended_failures
 from jobs.reports.status.night import Night, last_night
 from jobs.reports.status.warnings import RUNNER_WARNINGS, STORE_WARNINGS, ledger_warnings, store_warnings
+from jobs.wording.problems import describe_error
 
 
 @dataclass
@@ -30,7 +31,10 @@ class Overview:
     access: Way | None = None  # how the store is reached, and why
 
     def as_json(self) -> dict[str, Any]:
-        errors = {part: {"reason": error.code, "message": str(error)} for part, error in self.errors.items()}
+        errors = {
+            part: {"reason": error.code, "message": describe_error(error, "en")}
+            for part, error in self.errors.items()
+        }
         return {
             "health": self.health.as_json(),
             "jobs": self.jobs,

@@ -4,12 +4,12 @@ from datetime import datetime
 from typing import Any
 
 from jobs.core.clock import from_iso
-from jobs.core.health import job_name
 from jobs.reports.status.night import Night
 from jobs.reports.status.overview import Overview
-from jobs.reports.summary import counted, one_line
+from jobs.reports.summary import one_line
 from jobs.settings.schema import Settings
 from jobs.wording.catalogue import explain, say
+from jobs.wording.problems import counted, describe_error, describe_health, job_name
 
 _RUNS_SHOWN = 10
 
@@ -59,7 +59,7 @@ def describe_job(state: dict[str, Any], settings: Settings, language: str) -> st
 
 def describe_overview(found: Overview, settings: Settings, language: str) -> list[str]:
     lines = [say(language, "status.health", state=say(language, f"health.{found.health.state}"))]
-    lines += [f"  {problem}" for problem in found.health.describe(language)]
+    lines += [f"  {problem}" for problem in describe_health(found.health, language)]
     if found.needs:
         lines.append(say(language, "status.needs"))
         lines += [f"  {say(language, f'needs.{code}', count=count)}" for code, count in found.needs.items()]
@@ -77,7 +77,7 @@ def describe_overview(found: Overview, settings: Settings, language: str) -> lis
         if found.store["copied"]:
             lines.append(say(language, "status.last_copy", when=local_time(settings, found.store["copied"])))
         lines.append(say(language, "status.persona", name=one_line(found.store["persona"] or "none")))
-    lines += [error.describe(language) for error in found.errors.values()]
+    lines += [describe_error(error, language) for error in found.errors.values()]
     for job, state in found.jobs.items():
         times = {name: local_time(settings, state[name]) for name in ("last", "next")}
         result = describe_job(state, settings, language)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from jobs.confidential.entries import may_leave_machine
 from jobs.core.memory import Memory, digest
 from jobs.ledger.queue import kind_of
 
@@ -68,7 +69,7 @@ class Case:
 
     @property
     def askable(self) -> bool:
-        return bool(self.allowed) and all(memory.may_leave_machine for memory in self.members)
+        return bool(self.allowed) and all(may_leave_machine(memory) for memory in self.members)
 
     def saved(self, memory: Memory) -> str:
         return self.times.get(memory.id) or memory.updated_at

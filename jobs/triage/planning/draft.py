@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from datetime import date
 
+from jobs.confidential.entries import has_secret
 from jobs.core.memory import Decider, Decision, Memory, remark
 from jobs.language.gist import Gist
 from jobs.language.timing.reading import Timing, read_timing
@@ -105,7 +106,7 @@ class Draft:
         return self.inherited[key][1] if key in self.inherited else self.known.natures.get(key)
 
     def _left_alone(self, memory: Memory) -> tuple[Decider, str] | None:
-        if memory.has_secret:
+        if has_secret(memory):
             return "rule", SECRET
         if memory.type not in MERGED_TYPES:
             return None

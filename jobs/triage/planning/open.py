@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from jobs.confidential.entries import may_leave_machine
 from jobs.core.memory import Memory
 from jobs.language.compare.differences import obstacle, tells_of_a_change
 from jobs.language.gist import Gist
@@ -58,7 +59,7 @@ def unread_entries(draft: Draft) -> list[Case]:
         and draft.in_focus(memory)
         and draft.nature(memory) is None
         and draft.reading_key(memory) not in draft.known.refused
-        and memory.may_leave_machine
+        and may_leave_machine(memory)
     ]
 
 
@@ -82,7 +83,7 @@ def _may_be_sent(draft: Draft, link: Link) -> bool:
         return False
     refused = draft.known.refused
     return all(
-        m.may_leave_machine and not (refused and draft.reading_key(m) in refused) for m in (first, second)
+        may_leave_machine(m) and not (refused and draft.reading_key(m) in refused) for m in (first, second)
     )
 
 

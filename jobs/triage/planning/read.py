@@ -3,6 +3,7 @@
 from dataclasses import replace
 from datetime import date
 
+from jobs.confidential.entries import may_leave_machine
 from jobs.core.memory import IMPORTANT, Decider, Memory, change
 from jobs.language.classify.junk import is_junk
 from jobs.language.classify.small_talk import is_brief
@@ -58,7 +59,7 @@ def _outcome(draft: Draft, gist: Gist) -> _Outcome:
     nature = draft.nature(memory)
     if nature and nature.kind in NATURES:
         return _by_model(draft, gist, nature)
-    if nature is None and draft.known.awaits_model and memory.may_leave_machine:
+    if nature is None and draft.known.awaits_model and may_leave_machine(memory):
         return None
     route = _by_rule(draft, gist)
     if route and route.action == "defer" and draft.known.answers and memory.type in ROUTED_TYPES:

@@ -19,7 +19,7 @@ from jobs.language.classify.small_talk import (
 )
 from jobs.language.gist import Gist
 from jobs.language.keywords import Keywords
-from jobs.language.signs import signs_in, signs_of
+from jobs.language.signs import signs_of
 from jobs.language.timing.reading import read_timing
 from jobs.settings.schema import Settings
 
@@ -40,10 +40,6 @@ RouteAction = Literal["keep", "move", "archive", "defer"]
 class Route(NamedTuple):
     action: RouteAction
     reason: str
-
-
-def names_an_undertaking(folded: str) -> bool:
-    return "undertaking" in signs_in(folded)
 
 
 class Router:

@@ -5,6 +5,7 @@ from datetime import date
 from functools import partial
 from string import ascii_lowercase
 
+from jobs.confidential.entries import may_leave_machine
 from jobs.core.memory import Memory
 from jobs.engine.run import Run
 from jobs.language.timing.saving import day_of
@@ -51,7 +52,9 @@ def note_what_would_be_sent(run: Run, plan: Plan) -> None:
     settings = run.keeper.settings
     cases = plan.unread + plan.unsettled
     if not settings.has_model:
-        cases = [Case(gist.memory, None, "") for gist in plan.gists.values() if gist.memory.may_leave_machine]
+        cases = [
+            Case(gist.memory, None, "") for gist in plan.gists.values() if may_leave_machine(gist.memory)
+        ]
     if cases:
         counts = {
             "entries": len({memory.id for case in cases for memory in case.members}),

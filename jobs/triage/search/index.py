@@ -3,7 +3,6 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import cache
 from itertools import chain
 
 from ahocorasick_rs import AhoCorasick, Implementation
@@ -11,7 +10,7 @@ from rapidfuzz import fuzz, process
 from rapidfuzz.distance import Prefix
 
 from jobs.language.gist import Gist
-from jobs.language.text import HAN, bigrams, dice, items, word_file
+from jobs.language.text import HAN, STEM, bigrams, dice, telling_words
 
 MIN_CONTAINED_CHARS = 8
 ANCHOR_MARGIN = 8
@@ -28,11 +27,8 @@ NEIGHBOURS = 20
 _OPENING_CHARS = 128
 # More than one word's worth: a Han character counts 1, and another word 2.
 MIN_SHARED_WEIGHT = 3
-# Five letters stand in for a word's stem.
-_STEM = rf"(?<![^\W_{HAN}])[^\W_{HAN}]{{1,5}}"
-_TERM = re.compile(rf"(?=([{HAN}]{{2}}|{_STEM}))")
+_TERM = re.compile(rf"(?=([{HAN}]{{2}}|{STEM}))")
 _HAN = re.compile(f"[{HAN}]")
-_WORD = re.compile(rf"[{HAN}]|{_STEM}")
 
 
 def containers(keys: Collection[str]) -> dict[str, list[str]]:
@@ -135,17 +131,8 @@ def resemblance(first: Gist, second: Gist, min_dice: float) -> float:
     return whole if max(bodies, whole) >= 0.2 + chance else 0
 
 
-@cache
-def _common() -> frozenset[str]:
-    return frozenset(items(word_file("comparing")["common"]))
-
-
 def _terms(text: str, vocabulary: dict[str, str]) -> tuple[str, ...]:
     """`vocabulary` holds one string for each term, since a large store repeats them millions of times."""
     # In order of appearance, so that ties in rarity break the same way in every process.
     found = dict.fromkeys(_TERM.findall(text))
     return tuple(map(vocabulary.setdefault, found, found))
-
-
-def telling_words(text: str) -> set[str]:
-    return set(_WORD.findall(text)) - _common()

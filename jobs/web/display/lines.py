@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
+from jobs.confidential.entries import masked_memory
 from jobs.core.memory import Action, Decider, Decision, Memory
 from jobs.ledger.database import Ledger
 from jobs.ledger.records import ARCHIVING_ACTIONS, DecisionRecord
@@ -24,7 +25,7 @@ class Line:
 def planned_lines(decisions: Sequence[Decision], store: Store) -> list[Line]:
     ids = {key for decision in decisions for key in (decision.memory, decision.into) if key}
     entries = store.by_id(ids)
-    titles = {key: memory.masked.title for key, memory in entries.items()}
+    titles = {key: masked_memory(memory).title for key, memory in entries.items()}
     return [Line(_masked(decision, entries.get(decision.memory)), titles) for decision in decisions]
 
 
@@ -34,7 +35,7 @@ def recorded_lines(records: Sequence[DecisionRecord], store: Store | None, ledge
     # A purge takes an entry's text out of the ledger, and leaves it in the snapshot.
     erased = {record.memory for record in records if not record.title} - entries.keys()
     purged = purged_entries(live().keeper, ledger, erased) if erased else {}
-    titles = {key: memory.masked.title for key, memory in entries.items()}
+    titles = {key: masked_memory(memory).title for key, memory in entries.items()}
     lines = []
     for record in records:
         now, saved = entries.get(record.memory), purged.get(record.memory)
@@ -48,7 +49,7 @@ def _masked(decision: Decision, now: Memory | None) -> Decision:
     known = replace(
         decision, title=decision.title or (now.title if now else ""), before=decision.before or now
     )
-    before, after = (memory and memory.masked for memory in (decision.before, decision.after))
+    before, after = (memory and masked_memory(memory) for memory in (decision.before, decision.after))
     return replace(decision, title=masked_title(known), before=before, after=after)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from os.path import commonprefix
 
+from jobs.confidential.entries import has_secret, masked_memory
 from jobs.core.memory import Memory
 from jobs.reports.summary import one_line
 from jobs.wording.catalogue import say
@@ -14,9 +15,9 @@ _LEAD_IN_CHARS = 12
 
 def names_of(language: str, entries: Mapping[str, Memory]) -> dict[str, str]:
     """Quoted titles, by id. Entries that share one get an excerpt, unless they hold a secret."""
-    titles = {key: one_line(memory.masked.title, _TITLE_CHARS) for key, memory in entries.items()}
+    titles = {key: one_line(masked_memory(memory).title, _TITLE_CHARS) for key, memory in entries.items()}
     texts = {
-        key: " ".join(memory.content.split()) for key, memory in entries.items() if not memory.has_secret
+        key: " ".join(memory.content.split()) for key, memory in entries.items() if not has_secret(memory)
     }
     names = {}
     for key, title in titles.items():

@@ -7,13 +7,14 @@ from urllib.parse import quote, urlencode
 
 from flask import request
 
+from jobs.confidential.entries import has_secret, masked_memory
 from jobs.core.clock import from_iso
 from jobs.reports.status.words import describe_result, local_time
-from jobs.reports.summary import counted
 from jobs.web.context import live, words
 from jobs.web.display.differences import folded
 from jobs.web.notices import take_notice
 from jobs.wording.catalogue import catalogue, explain, say
+from jobs.wording.problems import counted, describe_error, describe_health
 
 
 def template_values() -> dict[str, object]:
@@ -32,6 +33,10 @@ def template_values() -> dict[str, object]:
         "day": lambda moment: local_time(settings, moment).partition(" ")[0],
         "age": _age,
         "folded": folded,
+        "masked_memory": masked_memory,
+        "has_secret": has_secret,
+        "describe_error": describe_error,
+        "describe_health": describe_health,
         "take_notice": take_notice,
         "once": secrets.token_urlsafe(12),
         "here": quote(request.path) + (f"?{query}" if query else ""),

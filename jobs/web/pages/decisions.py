@@ -8,6 +8,7 @@ from typing import Any, get_args
 from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
+from jobs.confidential.entries import masked_memory
 from jobs.core.errors import KeeperError
 from jobs.core.memory import Action
 from jobs.engine.keeper import Keeper
@@ -82,7 +83,9 @@ def _listing(store: Store | None, ledger: Ledger, run_id: str = "") -> dict[str,
 def _skipped(record: RunRecord, store: Store | None) -> list[tuple[str, str | None, str]]:
     """Each entry's id, its title if the store still holds it, and the reason."""
     reasons = dict(islice(record.detail.get("skipped", {}).items(), 4 * PAGE_SIZE))
-    titles = {key: memory.masked.title for key, memory in store.by_id(reasons).items()} if store else {}
+    titles = (
+        {key: masked_memory(memory).title for key, memory in store.by_id(reasons).items()} if store else {}
+    )
     return [(key, titles.get(key), reason) for key, reason in reasons.items()]
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
+from jobs.confidential.entries import has_secret
 from jobs.confidential.finding import masked
 from jobs.mneme.injection import injected
 from jobs.mneme.search import STATES, Query, earlier_texts, search, types_in
@@ -86,7 +87,7 @@ def entry(memory_id: str) -> ResponseReturnValue:
         ]
         return render_template(
             "memory.html", memory=memory, earlier=earlier, revealed="reveal" in request.args,
-            has_secret=memory.has_secret or any(text != shown for _, text, shown in earlier),
+            has_secret=has_secret(memory) or any(text != shown for _, text, shown in earlier),
             in_prompt=[entry.id for entry in injected(store)], pinned=ledger.choices.of("pinned"),
             lines=recorded_lines(records[:PAGE_SIZE], store, ledger), page=page, more=len(records) > PAGE_SIZE,
         )  # fmt: skip

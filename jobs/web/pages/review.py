@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from jobs.confidential.entries import masked_memory
 from jobs.core.memory import Memory, digest
 from jobs.ledger.queue import KINDS
 from jobs.reports.summary import headline
@@ -56,7 +57,7 @@ def _card(case: Case) -> _Card:
     # A suggestion that replaces only some of the others has its own button.
     answers = [a for a in offered(case) if a.verb != "supersede" or len(a.ids) == len(case.entries) - 1]
     merge = next((answer for answer in answers if answer.verb == "merge"), None)
-    shown = [memory.masked for memory in case.entries]
+    shown = [masked_memory(memory) for memory in case.entries]
     # Each entry is compared with the one before it, and the first with the second.
     neighbours = [shown[min(1, len(shown) - 1)], *shown]
     entries = [
@@ -69,7 +70,7 @@ def _card(case: Case) -> _Card:
     whole = [answer for answer in answers if _subject(case, answer) is None]
     if merge is None:
         return _Card(case, entries, whole, None, None)
-    survivor = merged_preview(case, merge).masked
+    survivor = masked_memory(merged_preview(case, merge))
     before = next(memory for memory in shown if memory.id == merge.into)
     return _Card(case, entries, whole, folded(survivor.content, before.content), survivor)
 
