@@ -10,6 +10,7 @@ from typing import Annotated, NamedTuple
 from pydantic import AwareDatetime, Field, TypeAdapter
 
 from jobs.core.clock import to_iso
+from jobs.core.encoding import to_bytes
 from jobs.core.errors import KeeperError
 
 FORMAT = 1
@@ -63,7 +64,7 @@ class Manifest:
     def as_bytes(self) -> bytes:
         files = {name: item._asdict() for name, item in self.files.items()}
         values = vars(self) | {"created": to_iso(self.created), "files": files}
-        return json.dumps(values, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
+        return to_bytes(json.dumps(values, ensure_ascii=False)) + b"\n"
 
     @classmethod
     def parse(cls, data: bytes, archive: Path) -> "Manifest":

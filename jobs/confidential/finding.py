@@ -8,6 +8,7 @@ from jobs.confidential.numbers import find_numbers
 from jobs.confidential.secret import Secret
 from jobs.confidential.stated import find_stated
 from jobs.confidential.words import find_labels
+from jobs.core.encoding import to_bytes
 
 MASK = "••••••"
 
@@ -22,7 +23,7 @@ _NARROW = {code: narrow for code, narrow in _FULL_WIDTH.items() if chr(code) not
 
 
 def _has_shape(text: str) -> bool:
-    data = text.encode(errors="replace")
+    data = to_bytes(text)
     if b"a" * 16 in data.translate(_UNBROKEN) or b"mysql" in data or b"sshpass" in data or b"curl " in data:
         return True
     outline = data.translate(_OUTLINE)

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from ahocorasick_rs import AhoCorasick, MatchKind
 
+from jobs.core.encoding import printable
+
 _LETTERS = frozenset(string.ascii_letters)
 # A label this long is also found at the end of a name such as PGPASSWORD.
 _UNMISTAKABLE_CHARS = 6
@@ -61,7 +63,7 @@ def _labels() -> tuple[AhoCorasick, list[str]]:
 def find_labels(text: str) -> list[Label]:
     automaton, groups = _labels()
     # İ is the one letter whose lower case is longer. The automaton refuses half a surrogate pair.
-    lowered = text.replace("İ", "I").lower().encode(errors="replace").decode()
+    lowered = printable(text.replace("İ", "I").lower())
     return [
         Label(groups[index], start, end)
         for index, start, end in automaton.find_matches_as_indexes(lowered)

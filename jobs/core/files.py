@@ -9,6 +9,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from jobs.core.encoding import to_bytes
+
 PRIVATE_FILE = 0o600
 PRIVATE_FOLDER = 0o700
 _RENAME_PAUSES_SECONDS = (0.01, 0.05, 0.1, 0.3, 0.5, 1.0)
@@ -66,7 +68,7 @@ def rename(draft: Path, path: Path) -> None:
 
 def replace_text(path: Path, text: str) -> bool:
     """Give `path` this text, and say whether that changed it."""
-    data = text.encode(errors="backslashreplace")
+    data = to_bytes(text)
     with suppress(FileNotFoundError):
         if path.read_bytes() == data:
             return False

@@ -4,6 +4,8 @@ import os
 from collections import deque
 from pathlib import Path
 
+from jobs.core.encoding import to_text
+
 MAX_DEPTH = 3
 STUB_SUFFIX = ".icloud"
 UNREACHABLE_SUFFIX = " → ?"
@@ -61,7 +63,7 @@ def is_unreachable(item: os.DirEntry[str]) -> bool:
 
 def printable_name(name: str) -> str:
     """A name that is not valid text could not be printed or logged."""
-    return os.fsencode(name).decode(errors="replace")
+    return to_text(os.fsencode(name))
 
 
 def _list(path: str, prefix: str, found: Scan) -> list[tuple[str, os.DirEntry[str]]]:

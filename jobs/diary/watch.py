@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from jobs.core.clock import from_ms, to_iso, to_ms
+from jobs.core.encoding import printable
 from jobs.core.errors import KeeperError
 from jobs.core.files import PRIVATE_FOLDER, replace_json, replace_text, signature
 from jobs.core.memory import digest
@@ -166,7 +167,11 @@ class DiaryWatch:
                 to_iso(from_ms(state.checked_ms or state.written_ms)) if via == "file" else self._keeper.now()
             )
             ledger.inbox.add_verdict(
-                request, when, verdict, printable(state.values["reason"]), printable(label) if label else None
+                request,
+                when,
+                verdict,
+                printable(str(state.values["reason"])),
+                printable(str(label)) if label else None,
             )
         self._keeper.log.emit("verdict.recorded", job="diary", verdict=verdict, via=via)
 
@@ -214,11 +219,6 @@ class DiaryWatch:
 def _write_state(path: Path, values: dict[str, Any]) -> None:
     path.parent.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
     replace_json(path, values)
-
-
-def printable(value: object) -> str:
-    """JSON can carry half a surrogate pair, which SQLite and terminals refuse."""
-    return str(value).encode(errors="replace").decode()
 
 
 def _mark(state: State) -> str:

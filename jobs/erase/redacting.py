@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from jobs.core.encoding import edited_as_text, to_bytes
 from jobs.erase.traces import ERASED, TEXT_FIELDS, Traces, parsed
 
 _PROSE_FIELDS = (*TEXT_FIELDS, "query", "expected", "actual")
@@ -34,10 +35,8 @@ class Redaction:
             is_entry = isinstance(named, str) and "content" in value
             return value | self.changes(value, named if is_entry or named == self.memory else owner, title)
         if isinstance(value, bytes):
-            text = value.decode(errors="surrogateescape")
-            return self.traces.without(text, self.held.get(owner or "", set())).encode(
-                errors="surrogateescape"
-            )
+            spared = self.held.get(owner or "", set())
+            return edited_as_text(value, lambda text: self.traces.without(text, spared))
         if not isinstance(value, str) or not value or name == "id" or name.endswith(("_id", "_at")):
             return value
         if name not in _PROSE_FIELDS and (inner := parsed(value)) is not None:
@@ -57,8 +56,4 @@ class Redaction:
 
 
 def as_json(value: object) -> str:
-    return (
-        json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-        .encode(errors="backslashreplace")
-        .decode()
-    )
+    return to_bytes(json.dumps(value, ensure_ascii=False, separators=(",", ":"))).decode()

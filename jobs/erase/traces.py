@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from jobs.confidential.finding import find_secrets, find_suspects
+from jobs.core.encoding import to_bytes
 
 ERASED = "[erased]"
 # A shorter sentence could be anyone's, so it is only looked for as a whole line.
@@ -66,7 +67,7 @@ class Traces:
             for text, label in (title, ""), (content, title):
                 self.secrets.update(_secrets_in(text, label))
             for part in map(str.strip, _SENTENCE_END.split(_APPEND_STAMP.sub("", content))):
-                if len(part.encode(errors="replace")) >= _TELLING_BYTES and not _NOT_PROSE.fullmatch(part):
+                if len(to_bytes(part)) >= _TELLING_BYTES and not _NOT_PROSE.fullmatch(part):
                     self._sentences.add(part)
             self._short_lines.update(map(str.strip, content.split("\n")))
         self._short_lines = {line for line in self._short_lines if re.search(r"\w", line)}
@@ -103,7 +104,7 @@ class Traces:
         spellings = [spelling for spelling, trace in self._spellings if trace not in spared]
         if titles:
             spellings += [spelling for title in self.titles for spelling in _spellings(title)]
-        return [spelling.encode(errors="replace") for spelling in spellings]
+        return list(map(to_bytes, spellings))
 
     def _short_secrets_in(self, text: str, title: str) -> list[tuple[int, int]]:
         """A PIN is also a year or a price, so it counts only where it reads as a secret."""

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from jobs.core.encoding import edited_as_text
 from jobs.core.errors import KeeperError
 from jobs.core.files import draft_of, rename, write_draft
 from jobs.core.volume import Volume
@@ -94,9 +95,9 @@ def cleaned_log(path: Path, redaction: Redaction) -> bytes | None:
         changes = redaction.changes({"title": record.get("title")}, record.get("memory"))
         return as_json(record | changes) if changes else line
 
-    text = path.read_bytes().decode(errors="surrogateescape")
-    result = "\n".join(map(cleaned, text.split("\n")))
-    return None if result == text else result.encode(errors="surrogateescape")
+    data = path.read_bytes()
+    result = edited_as_text(data, lambda text: "\n".join(map(cleaned, text.split("\n"))))
+    return None if result == data else result
 
 
 def messages_holding(volume: Volume, redaction: Redaction) -> list[Path]:

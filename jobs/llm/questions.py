@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from jobs.confidential.finding import might_hold_secret
+from jobs.core.encoding import to_bytes
 from jobs.ledger.answers import Answer
 
 BATCH_CHARS = 30_000
@@ -46,7 +47,7 @@ def is_confidential(value: object) -> bool:
 
 def estimate_tokens(value: object) -> int:
     """On the high side: a token for each Chinese character, or for three letters."""
-    return len(json.dumps(value, ensure_ascii=False).encode(errors="replace")) // 3
+    return len(to_bytes(json.dumps(value, ensure_ascii=False))) // 3
 
 
 def batched(questions: Iterable[Question], size: int, window: int | None) -> list[list[Question]]:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from jobs.core.encoding import to_text
 from jobs.core.errors import KeeperError
 from jobs.core.memory import Redactor
 from jobs.mneme.references import References
@@ -111,4 +112,4 @@ def _readable(row: Row) -> Row:
 
 
 def _text(value: object) -> str:
-    return value.decode(errors="replace") if isinstance(value, bytes) else str(value or "")
+    return to_text(value) if isinstance(value, bytes) else str(value or "")

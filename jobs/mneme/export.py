@@ -4,6 +4,7 @@ from pathlib import Path
 
 from sqlite_utils.db import quote_identifier
 
+from jobs.core.encoding import to_text
 from jobs.core.files import PRIVATE_FILE
 from jobs.mneme.location import STORE_FILE
 from jobs.mneme.mirror.render import MIRROR_NAMES
@@ -19,7 +20,7 @@ def export_memories(copy: Path, target: Path) -> int:
         # SQLite writes JSON several times as fast as Python does.
         pairs = ", ".join(f"?, {_json_value(name)}" for name in names)
         for row in store.rows(f"SELECT CAST(json_object({pairs}) AS BLOB) AS line FROM memories", names):
-            file.write(row["line"].decode(errors="replace") + "\n")
+            file.write(to_text(row["line"]) + "\n")
             count += 1
     return count
 

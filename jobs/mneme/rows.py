@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from jobs.core.clock import MILLISECOND, from_iso, to_iso
+from jobs.core.encoding import to_bytes
 from jobs.core.memory import Decision, Memory
 
 Row = dict[str, Any]
@@ -172,4 +173,4 @@ def _with_history(row: Row, source: str, stamp: str) -> str:
         earlier = []  # mneme reads it as empty too; the ledger keeps the raw text
     newest = {"content": row["content"], "source": source, "updated_at": stamp}
     history = [newest, *(earlier if isinstance(earlier, list) else [])][:HISTORY_LENGTH]
-    return compact_json(history).encode(errors="backslashreplace").decode()
+    return to_bytes(compact_json(history)).decode()

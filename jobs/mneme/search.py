@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from jobs.core.encoding import printable
 from jobs.core.memory import Memory
 from jobs.mneme.store import AMONG, Store
 
@@ -73,11 +74,8 @@ def earlier_texts(store: Store, memory_id: str) -> list[EarlierText]:
     """Newest first. A history that cannot be read is empty, as it is for mneme."""
     try:
         versions = json.loads(store.images([memory_id])[memory_id]["content_history"])
-        # JSON can carry half a surrogate pair, which no page can.
         return [
-            EarlierText(
-                str(version["content"]).encode(errors="replace").decode(), str(version.get("updated_at"))
-            )
+            EarlierText(printable(str(version["content"])), str(version.get("updated_at")))
             for version in versions
         ]
     except (KeyError, ValueError, TypeError):

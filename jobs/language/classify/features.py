@@ -6,6 +6,7 @@ from math import sqrt
 from operator import add
 from typing import NamedTuple
 
+from jobs.core.encoding import to_bytes, to_text
 from jobs.language.gist import Gist
 from jobs.language.signs import signs_of
 
@@ -40,7 +41,9 @@ class Features(NamedTuple):
 
 
 def _opening(text: str) -> str:
-    return text[:READ_BYTES].encode(errors="ignore")[:READ_BYTES].decode(errors="ignore")
+    return to_text(to_bytes(text[:READ_BYTES])[:READ_BYTES]).removesuffix(
+        "\ufffd"
+    )  # the cut may split a character
 
 
 def text_features(folded: str, signs: Iterable[str]) -> Features:

@@ -2,6 +2,7 @@
 
 import re
 
+from jobs.core.encoding import to_bytes
 from jobs.language.gist import Gist
 from jobs.language.signs import signs_of
 from jobs.language.text import length
@@ -32,7 +33,7 @@ _SECOND_SENTENCE = re.compile(r"[。!?].|[.!?] .")
 
 def is_brief(gist: Gist, limit: int) -> bool:
     # A quick way out: ordinary text takes about three bytes for each character that it counts as.
-    if len(gist.body.encode(errors="ignore")) > 5 * limit:
+    if len(to_bytes(gist.body)) > 5 * limit:
         return False
     return length(gist.body) <= (limit * 0.75 if _SECOND_SENTENCE.search(gist.body) else limit)
 

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 import httpx
 
+from jobs.core.encoding import to_text
 from jobs.llm.failures import ModelFailure, failure_of
 from jobs.llm.replies import MAX_REPLY_BYTES, Completion, token_count
 from jobs.settings.schema import DEEPSEEK_URL, Settings
@@ -85,7 +86,7 @@ def _complaint(raw: bytes) -> str:
             str(error.get(name, "")) for name in ("code", "type", "param", "loc", "msg", "message")
         )
     except _UNREADABLE:
-        return raw.decode(errors="replace")
+        return to_text(raw)
 
 
 async def _post(settings: Settings, body: dict[str, Any]) -> tuple[httpx.Response, bytes]:
