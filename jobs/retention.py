@@ -19,7 +19,7 @@ _SNAPSHOT_TIME = re.compile(r"\.?(?:first|purge|rows)-(\d{8}-\d{6})-")
 
 def tidy(keeper: Keeper) -> None:
     now = keeper.clock()
-    with keeper.volume.turn("store"), keeper.ledger() as ledger:
+    with keeper.volume.locked("store"), keeper.ledger() as ledger:
         timeline = watch_clock(keeper, ledger)
         snapshots = _expire_snapshots(keeper, timeline)
         runs = 0 if timeline.has_jumped else _expire_records(keeper, ledger, timeline)

@@ -67,13 +67,13 @@ def gather(run: Run, scratch: Path, destination: Path, guarded: object) -> Conte
     keeper, contents = run.keeper, Contents(scratch)
     volume = keeper.volume
     # These locks are ours alone. mneme goes on writing meanwhile.
-    with volume.turn("store"):
+    with volume.locked("store"):
         if keeper.settings.wants_store:
             with keeper.store() as store:
                 store.back_up(contents.reserve(names.STORE))
         for snapshot in _sources_of_undo(volume):
             contents.copy_if_present(names.SNAPSHOTS + snapshot.name, snapshot)
-        with volume.turn("diary"):
+        with volume.locked("diary"):
             _copy_ledger(run, contents, guarded)
             if keeper.settings.diary_dir:
                 contents.copy_if_present(names.VERDICT, state_path(keeper.settings))

@@ -61,11 +61,11 @@ def _alone(keeper: Keeper) -> Iterator[None]:
     volume.prepare()
     with ExitStack() as locks:
         try:
-            locks.enter_context(volume.lock("serve", wait_seconds=0))
+            locks.enter_context(volume.lock_file("serve", wait_seconds=0))
         except Timeout:
             raise KeeperError("restore_runner_up") from None
         for name in "job-backup", "store", "diary", "settings":
-            locks.enter_context(volume.turn(name))
+            locks.enter_context(volume.locked(name))
         yield
 
 

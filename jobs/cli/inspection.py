@@ -8,7 +8,7 @@ from jobs.cli.configuration import config_command
 from jobs.cli.console import Console, command
 from jobs.cli.plugin import plugin_command
 from jobs.core.clock import system_clock, to_ms
-from jobs.core.health import judge, read_status
+from jobs.core.health import assess_health, read_status
 from jobs.core.volume import Volume
 from jobs.settings.sources import data_dir
 from jobs.wording.problems import describe_health
@@ -58,7 +58,7 @@ def doctor_command(console: Console, try_model: bool) -> None:
 @command("health")
 def health_command(console: Console) -> None:
     """Exit 0 if the runner is healthy or degraded, and 1 if it is not."""
-    health = judge(read_status(Volume(data_dir())), to_ms(system_clock()))
+    health = assess_health(read_status(Volume(data_dir())), to_ms(system_clock()))
     state = console.say(f"health.{health.state}").lower()
     console.show(health.as_json(), [state, *describe_health(health, console.language)])
     if health.failures:

@@ -57,13 +57,13 @@ def review_command(
     from jobs.cli.reviewing import ask_about, drawn
     from jobs.review.backlog import backlog
     from jobs.review.settling import settle_all
-    from jobs.triage.planning.cases import Answer
+    from jobs.triage.planning.cases import ReviewAnswer
 
     given = []
     for verb, values in answers.items():
         for ids in (value.split() for value in values):
             into = ids.pop() if verb in ("merge", "supersede") and ids else ""
-            given.append(Answer(verb, tuple(ids), into))
+            given.append(ReviewAnswer(verb, tuple(ids), into))
     if given:
         console.show_run(settle_all(console.worker, given))
         return

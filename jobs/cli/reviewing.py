@@ -15,7 +15,7 @@ from jobs.reports.status.words import local_time
 from jobs.reports.summary import harmless
 from jobs.review.offers import merged_preview, offered
 from jobs.review.settling import settle_all
-from jobs.triage.planning.cases import Answer, Case
+from jobs.triage.planning.cases import Case, ReviewAnswer
 from jobs.wording.catalogue import catalogue, explain
 from jobs.wording.problems import describe_error
 
@@ -68,7 +68,7 @@ def ask_about(console: Console, cases: Iterable[Case]) -> None:
                 click.echo(describe_error(error, console.language))
 
 
-def _is_confirmed(console: Console, case: Case, answer: Answer) -> bool:
+def _is_confirmed(console: Console, case: Case, answer: ReviewAnswer) -> bool:
     if answer.verb != "merge":
         return True
     merged = masked_memory(merged_preview(case, answer))
@@ -81,7 +81,7 @@ def _letters(case: Case, ids: Iterable[str]) -> str:
     return " ".join(ascii_lowercase[order.index(key)] for key in ids)
 
 
-def _typed(case: Case, answer: Answer) -> str:
+def _typed(case: Case, answer: ReviewAnswer) -> str:
     if not case.other or answer.verb in ("distinct", "merge"):
         return answer.verb
     is_partial = answer.into and len(answer.ids) + 1 < len(case.members)
@@ -89,6 +89,6 @@ def _typed(case: Case, answer: Answer) -> str:
     return f"{answer.verb} {_letters(case, ids)}"
 
 
-def _in_words(console: Console, case: Case, answer: Answer) -> str:
+def _in_words(console: Console, case: Case, answer: ReviewAnswer) -> str:
     into = _letters(case, filter(None, [answer.into]))
     return console.say(f"review.{answer.verb}", entries=_letters(case, answer.ids), into=into)

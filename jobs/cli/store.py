@@ -122,7 +122,11 @@ def history_command(console: Console, memory_id: str, run_id: str, limit: int) -
             run, when = record.run, local_time(console.keeper.settings, record.ts)
             lines.append(console.say("history.run", run=run, when=when))
         partner = (
-            f" -> {record.keeper[:8]}" if record.keeper else f" ~ {record.other[:8]}" if record.other else ""
+            f" -> {record.survivor[:8]}"
+            if record.survivor
+            else f" ~ {record.other[:8]}"
+            if record.other
+            else ""
         )
         why = console.say(
             "history.why_undone" if record.state == "undone" else "history.why",

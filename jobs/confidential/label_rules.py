@@ -22,7 +22,7 @@ class Tie(Enum):
     NEAR = auto()  # anywhere else within reach
 
 
-class Verdict(Enum):
+class Assessment(Enum):
     SECRET = auto()
     SUSPECT = auto()
     HARMLESS = auto()
@@ -55,18 +55,18 @@ class Value:
         return self.tie in (Tie.ADJACENT, Tie.STATED)
 
 
-def _secret_if(certain: object) -> Verdict:
-    return Verdict.SECRET if certain else Verdict.SUSPECT
+def _secret_if(certain: object) -> Assessment:
+    return Assessment.SECRET if certain else Assessment.SUSPECT
 
 
-def _suspect_if(possible: object) -> Verdict:
-    return Verdict.SUSPECT if possible else Verdict.HARMLESS
+def _suspect_if(possible: object) -> Assessment:
+    return Assessment.SUSPECT if possible else Assessment.HARMLESS
 
 
-def _password(value: Value) -> Verdict:
+def _password(value: Value) -> Assessment:
     text = value.text
     if len(text) < 4 or text.lower() in word_set("description"):
-        return Verdict.HARMLESS
+        return Assessment.HARMLESS
     if value.is_number:
         return _code(value)
     if not (value.digits or (count_classes(text) >= 2 and re.search(r"[!@#$%^&*+]", text))):
@@ -76,16 +76,16 @@ def _password(value: Value) -> Verdict:
     return _secret_if(value.is_direct or len(text) >= 6)
 
 
-def _password_of_letters(value: Value) -> Verdict:
+def _password_of_letters(value: Value) -> Assessment:
     text = value.text
     if value.tie in (Tie.NEAR, Tie.LOOSE):
         return _suspect_if(
             value.quoted or looks_random(text) or (value.tie is Tie.LOOSE and value.ends_clause)
         )
     if value.quoted or has_random_case(text):
-        return Verdict.SECRET
+        return Assessment.SECRET
     if not value.ends_clause:
-        return Verdict.HARMLESS
+        return Assessment.HARMLESS
     # In a Chinese sentence, a Latin word is no description.
     in_chinese = not value.lead[-1].isascii()
     if len(text) < 6 or (_DESCRIBES.fullmatch(text) and not in_chinese):
@@ -95,38 +95,38 @@ def _password_of_letters(value: Value) -> Verdict:
     return _secret_if(value.tie is Tie.STATED or re.search(r"\w[-_.]\w+[-_.]\w", text))
 
 
-def _code(value: Value) -> Verdict:
+def _code(value: Value) -> Assessment:
     if not 3 <= value.digits <= 20 or len(value.text) > 2 * value.digits + 1:
-        return Verdict.HARMLESS
+        return Assessment.HARMLESS
     if value.tie is Tie.LOOSE and value.lead.endswith(("pin", "Pin")):  # the verb
-        return Verdict.SUSPECT
+        return Assessment.SUSPECT
     return _secret_if(value.is_direct or (value.tie is not Tie.NEAR and value.digits >= 4))
 
 
-def _lock(value: Value) -> Verdict:
+def _lock(value: Value) -> Assessment:
     if not (value.is_number and 4 <= value.digits <= 10):
-        return Verdict.HARMLESS
+        return Assessment.HARMLESS
     if pattern(r"<code>\s*\Z").search(value.gap):
-        return Verdict.SECRET
+        return Assessment.SECRET
     names_a_code = pattern("<code>").search(value.lead + value.gap)
     return _suspect_if(names_a_code) if value.tie is Tie.NEAR else _secret_if(names_a_code)
 
 
-def _login(value: Value) -> Verdict:
+def _login(value: Value) -> Assessment:
     text = value.text
     if len(text) < 6 or not text.isascii() or " " in text or re.fullmatch(r"[A-Z]+\d+", text):
-        return Verdict.HARMLESS
+        return Assessment.HARMLESS
     if looks_chosen(text):
-        return Verdict.SECRET
+        return Assessment.SECRET
     follows_name = re.search(r"[!-~] ?/ ?\Z", value.gap) or re.fullmatch(r"[\w.@-]+[/:][^/]{6,}", text)
     if follows_name and value.digits:
         return _secret_if(count_classes(text) >= 2)
     return _suspect_if(value.digits and (count_classes(text) >= 3 or value.tie is Tie.LOOSE))
 
 
-def _key(value: Value) -> Verdict:
+def _key(value: Value) -> Assessment:
     if len(value.text) < 8 or not value.text.isascii():
-        return Verdict.HARMLESS
+        return Assessment.HARMLESS
     if looks_random(value.text):
         return _secret_if(value.tie not in (Tie.NEAR, Tie.LOOSE) or not is_hash(value.text))
     if value.digits < 2:
@@ -134,34 +134,34 @@ def _key(value: Value) -> Verdict:
     return _secret_if(value.is_direct or (value.tie is Tie.LINKED and len(value.text) >= 20))
 
 
-def _loose_key(value: Value) -> Verdict:
+def _loose_key(value: Value) -> Assessment:
     text = value.text
     if len(text) < 16 or " " in text or not text.isascii():
-        return Verdict.HARMLESS
+        return Assessment.HARMLESS
     if not looks_random(text):
         return _suspect_if(value.digits and value.tie is not Tie.NEAR)
     return _secret_if(value.is_direct or not is_hash(text) or (value.tie is Tie.LINKED and len(text) == 32))
 
 
-def _identity_number(value: Value) -> Verdict:
+def _identity_number(value: Value) -> Assessment:
     if value.digits < 6 or not re.fullmatch(r"[A-Za-z]{0,5}[A-Z\d ()-]{5,24}x?", value.text):
-        return Verdict.HARMLESS
+        return Assessment.HARMLESS
     return _secret_if(value.tie is not Tie.NEAR or re.fullmatch(r"[^,，。]{0,12}", value.gap))
 
 
-def _card_number(value: Value) -> Verdict:
+def _card_number(value: Value) -> Assessment:
     if value.digits < 8 or not re.fullmatch(r"[A-Z\d][A-Z\d -]{7,40}", value.text):
-        return Verdict.HARMLESS
+        return Assessment.HARMLESS
     return _secret_if(value.tie is not Tie.NEAR or value.digits >= 14)
 
 
-def _talk(value: Value) -> Verdict:
+def _talk(value: Value) -> Assessment:
     return _suspect_if(
         value.digits and len(value.text) >= 6 and (value.is_direct or count_classes(value.text) >= 3)
     )
 
 
-RULES: dict[str, tuple[Kind, Callable[[Value], Verdict]]] = {
+RULES: dict[str, tuple[Kind, Callable[[Value], Assessment]]] = {
     "password": ("password", _password),
     "code": ("password", _code),
     "lock": ("password", _lock),

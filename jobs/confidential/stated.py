@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from jobs.confidential.label_rules import RULES, Tie, Value, Verdict
+from jobs.confidential.label_rules import RULES, Assessment, Tie, Value
 from jobs.confidential.secret import Kind, Secret
 from jobs.confidential.values import has_digit, is_called_something_else, is_harmless
 from jobs.confidential.words import Label, pattern, word_set
@@ -35,13 +35,13 @@ def find_stated(text: str, labels: list[Label], body: int) -> Iterator[Secret]:
         values = [*_values_after(label, text, label.end, stop), *_value_before(label, text)]
         if label in last_in_title:
             values += _values_under_title(label, text, body)
-        kind, judge = RULES[label.group]
+        kind, assess = RULES[label.group]
         found: Value | None = None
         for value in values:
-            verdict = Verdict.SECRET if found and _continues_list(found, value, text) else judge(value)
-            if verdict is not Verdict.HARMLESS:
-                yield Secret(kind, value.start, value.end, verdict is Verdict.SECRET)
-            found = value if verdict is Verdict.SECRET else None
+            verdict = Assessment.SECRET if found and _continues_list(found, value, text) else assess(value)
+            if verdict is not Assessment.HARMLESS:
+                yield Secret(kind, value.start, value.end, verdict is Assessment.SECRET)
+            found = value if verdict is Assessment.SECRET else None
         if label.group in ("phrase", "password"):
             yield from _in_words(text, label, kind)
 

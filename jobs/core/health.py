@@ -68,7 +68,7 @@ def is_running(status: Status, now_ms: int) -> bool:
     return bool(status) and not status["stopped"] and abs(now_ms - status["heartbeatMs"]) <= STALE_AFTER_MS
 
 
-def judge(status: Status, now_ms: int) -> Health:
+def assess_health(status: Status, now_ms: int) -> Health:
     if not is_running(status, now_ms):
         return Health([{"code": "not_running"}])
     health = Health(warnings=list(status["warnings"]), notices=list(status.get("notices", [])))

@@ -69,7 +69,7 @@ def file_sink(volume: Volume) -> Sink:
     """Appends to the volume's rotated log, which `serve` and commands share."""
 
     def append(text: str) -> None:
-        with volume.lock("log", wait_seconds=5):
+        with volume.lock_file("log", wait_seconds=5):
             volume.log.touch(PRIVATE_FILE)
             handler = _RaisingHandler(
                 volume.log, "a", LOG_FILE_BYTES, OLD_LOG_FILES, "utf-8", errors="backslashreplace"

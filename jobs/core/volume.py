@@ -67,12 +67,12 @@ class Volume:
         return self._saw_ledger or self.ledger_made.exists() or any(self.snapshots.glob("*.db"))
 
     @contextmanager
-    def turn(self, name: str) -> Iterator[None]:
+    def locked(self, name: str) -> Iterator[None]:
         """Wait for a lock and hold it."""
         from filelock import Timeout
 
         self.prepare()
-        lock = self.lock(name)
+        lock = self.lock_file(name)
         try:
             lock.acquire()
         except Timeout:
@@ -82,7 +82,7 @@ class Volume:
         finally:
             lock.release()
 
-    def lock(self, name: str, wait_seconds: float = LOCK_WAIT_SECONDS) -> BaseFileLock:
+    def lock_file(self, name: str, wait_seconds: float = LOCK_WAIT_SECONDS) -> BaseFileLock:
         from filelock import FileLock  # slow to import, and `health` takes no lock
 
         return FileLock(self.locks / f"{name}.lock", timeout=wait_seconds, mode=PRIVATE_FILE)

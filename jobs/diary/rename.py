@@ -81,7 +81,7 @@ def plan_renames(keeper: Keeper) -> RenamePlan:
 def apply_renames(keeper: Keeper, previewed: str | None = None) -> tuple[RenamePlan, Path | None]:
     """Copy the files to the volume, then rename them. Returns what was done, and where the copies are."""
     folder = diary_folder(keeper.settings)
-    with keeper.volume.turn("diary"):
+    with keeper.volume.locked("diary"):
         plan = plan_renames(keeper)
         if previewed not in (None, plan.fingerprint):
             raise KeeperError("rename_plan_changed")

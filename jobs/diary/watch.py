@@ -43,7 +43,7 @@ class DiaryWatch:
         last = self._last
         if last and last[0] == scan and last[1] == self._circumstances():
             return last[2]
-        with self._keeper.volume.turn("diary"):
+        with self._keeper.volume.locked("diary"):
             return self._publish(*self._look())
 
     def record_verdict(
@@ -56,7 +56,7 @@ class DiaryWatch:
     ) -> DiaryView:
         """`shown` is the revision of the reminder that was answered. None answers for the diary as it is."""
         keeper = self._keeper
-        with keeper.volume.turn("diary"), keeper.ledger() as ledger:
+        with keeper.volume.locked("diary"), keeper.ledger() as ledger:
             scan, diary, changes, state, state_file = self._look()
             if not (request and ledger.inbox.has_verdict(request)):
                 if shown is not None and not changes.judged_revision <= shown <= changes.revision:
@@ -79,7 +79,7 @@ class DiaryWatch:
             values = parse_state(data)
         except DamagedState:
             raise KeeperError("state_unreadable") from None
-        with keeper.volume.turn("diary"):
+        with keeper.volume.locked("diary"):
             diary_folder(keeper.settings)
             path = state_path(keeper.settings)
             if path.exists():

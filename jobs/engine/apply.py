@@ -38,7 +38,7 @@ def writing(run: Run) -> Iterator["Applier"]:
             applier.note_unread_edits()
             yield applier
         return
-    with run.keeper.volume.turn("store"), run.keeper.store() as store:
+    with run.keeper.volume.locked("store"), run.keeper.store() as store:
         applier = Applier(run, store)
         if (taken_up := applier.pairing.take_up()).id != FIRST_STORE:
             run.ledger.runs.note(run.id, store=taken_up.id)

@@ -143,5 +143,5 @@ def attend(keeper: Keeper, store: Store, ledger: Ledger) -> None:
         return
     pairing = Pairing(keeper, store, ledger)
     if pairing.known and pairing.known.id != stores[0].id:
-        with keeper.volume.turn("store"):
+        with keeper.volume.locked("store"):
             pairing.take_up()

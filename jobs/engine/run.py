@@ -111,7 +111,7 @@ def _logged(keeper: Keeper, job: str, error: Exception, known: KeeperError, run:
 def start_run(keeper: Keeper, job: str, trigger: Trigger = "manual", dry_run: bool = False) -> Iterator[Run]:
     run = Run(keeper, job, trigger, dry_run, new_run_id(keeper))
     try:
-        with nullcontext() if dry_run else keeper.volume.turn(f"job-{job}"):
+        with nullcontext() if dry_run else keeper.volume.locked(f"job-{job}"):
             run.emit("job.started", trigger=trigger, dry_run=dry_run)
             with keeper.ledger() as run.ledger, nullcontext() if dry_run else _recorded(run):
                 yield run
@@ -133,7 +133,7 @@ def _recorded(run: Run) -> Iterator[None]:
     keeper, runs = run.keeper, run.ledger.runs
     for key, job in runs.unfinished():
         # The system frees a job's lock when its process dies, which tells a killed run from a slow one.
-        with suppress(Timeout), nullcontext() if job == run.job else keeper.volume.lock(f"job-{job}", 0):
+        with suppress(Timeout), nullcontext() if job == run.job else keeper.volume.lock_file(f"job-{job}", 0):
             if runs.finish(key, "interrupted", "interrupted", keeper.now()):
                 keeper.log.emit("job.interrupted", "warning", job=job, run=key)
     watch_clock(keeper, run.ledger)

@@ -101,7 +101,7 @@ def finish_erasures(keeper: Keeper) -> None:
 def _erasing(keeper: Keeper, trigger: Trigger) -> Iterator[Applier]:
     with start_run(keeper, "erase", trigger) as run, ExitStack() as held:
         for job in _JOBS_TO_WAIT_FOR:
-            held.enter_context(keeper.volume.turn(f"job-{job}"))
+            held.enter_context(keeper.volume.locked(f"job-{job}"))
         yield held.enter_context(writing(run))
 
 
@@ -148,7 +148,7 @@ def _clean_mirror(applier: Applier, redaction: Redaction) -> list[Path]:
 
 
 def _clear_free_pages(keeper: Keeper) -> bool:
-    with keeper.volume.turn("store"):
+    with keeper.volume.locked("store"):
         ready = [key for key, pending in unfinished.load_all(keeper).items() if pending.versions is None]
         if ready and not keeper.access.compact():
             return False

@@ -79,7 +79,7 @@ def compact_snapshots(volume: Volume) -> None:
 
 def clean_logs(volume: Volume, redaction: Redaction) -> None:
     """Only with `logTitles` does the log hold text."""
-    with volume.lock("log"):
+    with volume.lock_file("log"):
         for path in logs(volume):
             if (cleaned := cleaned_log(path, redaction)) is not None:
                 rename(write_draft(path, cleaned), path)

@@ -6,11 +6,11 @@ from typing import Any
 
 from jobs.ledger.tables import AMONG, Tables, listed
 
-Answer = dict[str, Any]
+ModelReply = dict[str, Any]
 
 
 class Answers(Tables):
-    def to(self, questions: Iterable[str]) -> dict[str, Answer]:
+    def to(self, questions: Iterable[str]) -> dict[str, ModelReply]:
         found = self.run(f"SELECT question, answer FROM answers WHERE question {AMONG}", listed(questions))
         return {question: json.loads(answer) for question, answer in found}
 
@@ -19,7 +19,7 @@ class Answers(Tables):
         sql = "SELECT question, json_extract(answer, '$.action') AS action FROM answers WHERE action IS NOT NULL"
         return dict(self.run(sql))
 
-    def everything(self) -> dict[str, Answer]:
+    def everything(self) -> dict[str, ModelReply]:
         """Oldest first."""
         found = self.run("SELECT question, answer FROM answers ORDER BY rowid")
         return {question: json.loads(answer) for question, answer in found}
@@ -29,7 +29,7 @@ class Answers(Tables):
         sql = "SELECT memory, json_extract(answer, '$.topic') AS words FROM answers WHERE words NOT NULL ORDER BY rowid"
         return {memory: json.loads(words) for memory, words in self.run(sql)}
 
-    def keep(self, question: str, memory: str, answer: Answer, ts: str) -> None:
+    def keep(self, question: str, memory: str, answer: ModelReply, ts: str) -> None:
         self.run("REPLACE INTO answers VALUES (?, ?, ?, ?)", question, memory, json.dumps(answer), ts)
 
     def drop(self, questions: Iterable[str]) -> None:

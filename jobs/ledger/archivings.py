@@ -48,11 +48,11 @@ class Archivings(Tables):
         """Take in writes that have reached the store, oldest first."""
         for _, grouped in groupby(applied, key=lambda record: record.unit):
             unit = {record.memory: record for record in grouped}
-            named = {record.keeper for record in unit.values()} & unit.keys()
+            named = {record.survivor for record in unit.values()} & unit.keys()
             survivors = {key: self._follow_survivor(unit[key]) for key in named if key}
             for record in unit.values():
                 if record.action in ARCHIVING_ACTIONS and (found := record.found):
-                    self._add(record, found, survivors.get(record.keeper or ""))
+                    self._add(record, found, survivors.get(record.survivor or ""))
 
     def erase(self, ids: Collection[str]) -> None:
         """Drop the digests of these entries. A link stays while another entry's chain runs through it."""
@@ -65,7 +65,7 @@ class Archivings(Tables):
     def _add(self, record: DecisionRecord, found: Memory, survivor: Memory | None) -> None:
         for member in self._members_of(found.id):
             self._keep(member._replace(handed_on=member.is_held_by(found)))
-        archiving = Archiving(found.id, record.action, record.reason, digest(_text(found)), record.keeper)
+        archiving = Archiving(found.id, record.action, record.reason, digest(_text(found)), record.survivor)
         self._keep(archiving.with_survivor(survivor) if survivor else archiving)
 
     def _follow_survivor(self, record: DecisionRecord) -> Memory | None:

@@ -106,7 +106,7 @@ def open_ledger(volume: Volume, clock: Clock) -> Iterator[Ledger]:
         if not _shows_damage(error):
             raise KeeperError("ledger_error", path=volume.ledger, cause=error) from error
         aside = volume.ledger.with_name(f"ledger.damaged-{clock():%Y%m%d-%H%M%S}.db")
-        with volume.lock("ledger"):
+        with volume.lock_file("ledger"):
             if volume.ledger.exists() and volume.ledger.stat().st_ino == opened:
                 volume.ledger_lost.touch(PRIVATE_FILE)
                 volume.ledger.replace(aside)
@@ -124,7 +124,7 @@ def _migrate(db: Database, volume: Volume) -> None:
     if version > FORMAT:
         raise KeeperError("ledger_newer", path=volume.ledger, found=version, known=FORMAT)
     if version < FORMAT:
-        with volume.lock("ledger"):
+        with volume.lock_file("ledger"):
             if not db.table_names() and volume.has_had_a_ledger():
                 volume.ledger_lost.touch(PRIVATE_FILE)
             MIGRATIONS.apply(db)

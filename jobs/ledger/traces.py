@@ -35,6 +35,6 @@ def times_before_us(ledger: Tables, versions: Mapping[str, str]) -> dict[str, st
             earlier[left] = earlier.get(found, found[1])
             if record.reason == "merge_keeper":
                 survivor = left
-            elif record.action == "merge" and record.keeper == survivor[0]:
+            elif record.action == "merge" and record.survivor == survivor[0]:
                 earlier[survivor] = max(earlier[survivor], earlier[left])
     return {key: earlier[key, version] for key, version in versions.items() if (key, version) in earlier}

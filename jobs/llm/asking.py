@@ -30,7 +30,7 @@ def ask(
     """
     size = batch_size or run.keeper.settings.llm_batch_size
     try:
-        with run.keeper.volume.lock("model", wait_seconds=60 if run.trigger == "manual" else 0):
+        with run.keeper.volume.lock_file("model", wait_seconds=60 if run.trigger == "manual" else 0):
             return Conversation(run, instructions, context or {}, size).ask(questions)
     except Timeout:
         run.emit("model.skipped", reason="model_busy", waiting=len(questions))

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from jobs.engine.run import Run
-from jobs.ledger.answers import Answer
+from jobs.ledger.answers import ModelReply
 from jobs.llm.client import Client, Send, known_window
 from jobs.llm.failures import ModelFailure
 from jobs.llm.lessons import Lessons
-from jobs.llm.limits import back_off, count_requests, hold_up, trouble
+from jobs.llm.limits import back_off, count_requests, reason_to_wait, trouble
 from jobs.llm.providers.dsh import NOT_CARRIED, mark_waiting
 from jobs.llm.questions import PARKED, Asked, Question, batched, distinct, estimate_tokens, is_confidential
 from jobs.llm.replies import Completion, read_answers
@@ -137,7 +137,7 @@ class Conversation:
     def _metered(self, send: Send, items: int) -> Completion:
         self._keeper.stop_if_asked()
         # A person who asks has often just fixed the key or the credit, so they need not wait.
-        if reason := hold_up(self._keeper, self._ledger, backs_off=self._run.trigger != "manual"):
+        if reason := reason_to_wait(self._keeper, self._ledger, backs_off=self._run.trigger != "manual"):
             raise _HeldUp(reason)
         count_requests(self._keeper, self._ledger, 1)  # first, so that a crash cannot hide it
         try:
@@ -181,12 +181,12 @@ class Conversation:
         self._keep(question, PARKED)
         self._run.emit("model.parked", "warning", memory=question.memory, reason=reason)
 
-    def _keep(self, question: Question, answer: Answer) -> None:
+    def _keep(self, question: Question, answer: ModelReply) -> None:
         self._ledger.answers.keep(question.key, question.memory, answer, self._keeper.now())
         self._asked.answers[question.key] = answer
 
 
-def _checked(question: Question, reply: dict[str, Any]) -> Answer | None:
+def _checked(question: Question, reply: dict[str, Any]) -> ModelReply | None:
     try:
         return question.check(reply)
     except (TypeError, ValueError, LookupError, AttributeError, OverflowError, RecursionError):

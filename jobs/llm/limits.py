@@ -31,7 +31,7 @@ def trouble(keeper: Keeper, ledger: Ledger) -> dict[str, Any] | None:
     return found if found and keeper.settings.has_model and found["endpoint"] == model else None
 
 
-def hold_up(keeper: Keeper, ledger: Ledger, backs_off: bool = True) -> str | None:
+def reason_to_wait(keeper: Keeper, ledger: Ledger, backs_off: bool = True) -> str | None:
     """Why no request may go out now."""
     if _requests_today(keeper, ledger) >= keeper.settings.llm_daily_requests:
         return "model_budget"

@@ -8,10 +8,10 @@ from typing import Any
 
 from jobs.confidential.finding import might_hold_secret
 from jobs.core.encoding import to_bytes
-from jobs.ledger.answers import Answer
+from jobs.ledger.answers import ModelReply
 
 BATCH_CHARS = 30_000
-PARKED: Answer = {"parked": True}
+PARKED: ModelReply = {"parked": True}
 
 
 @dataclass(frozen=True)
@@ -19,12 +19,12 @@ class Question:
     key: str  # a digest of all that the answer depends on
     memory: str
     data: dict[str, Any]
-    check: Callable[[dict[str, Any]], Answer | None]  # the usable part of a reply, if any
+    check: Callable[[dict[str, Any]], ModelReply | None]  # the usable part of a reply, if any
 
 
 @dataclass
 class Asked:
-    answers: dict[str, Answer] = field(default_factory=dict)
+    answers: dict[str, ModelReply] = field(default_factory=dict)
     stopped: str | None = None  # why some questions were not put
 
 

@@ -15,5 +15,5 @@ def announce(keeper: Keeper, persona: str | None) -> None:
         text = persona and say(
             keeper.settings.language, "prompt.persona", name=persona, tag=PERSONA_PREFIX + persona
         )
-        with keeper.volume.turn("persona-text"):
+        with keeper.volume.locked("persona-text"):
             replace_text(path, text or "")

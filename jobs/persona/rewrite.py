@@ -21,7 +21,7 @@ from jobs.core.memory import (
 from jobs.engine.apply import Applier, writing
 from jobs.engine.keeper import Keeper
 from jobs.engine.run import Run, start_run
-from jobs.ledger.answers import Answer
+from jobs.ledger.answers import ModelReply
 from jobs.llm.asking import ask
 from jobs.llm.client import prompt
 from jobs.llm.questions import PARKED, Question
@@ -80,7 +80,7 @@ def rewrite_persona(keeper: Keeper, name: str, description: str = "", dry_run: b
     return run
 
 
-def _copy_all(applier: Applier, answered: list[tuple[Memory, Answer]], persona: str) -> None:
+def _copy_all(applier: Applier, answered: list[tuple[Memory, ModelReply]], persona: str) -> None:
     rows = applier.store.images([memory.id for memory, _ in answered])
     copies = []
     for memory, answer in answered:
@@ -133,7 +133,7 @@ def _without_copy(run: Run, store: Store, old: str, new: str) -> list[Memory]:
     return originals
 
 
-def _check(original: Memory, reply: dict[str, Any]) -> Answer | None:
+def _check(original: Memory, reply: dict[str, Any]) -> ModelReply | None:
     title, content = reply.get("title"), reply.get("content")
     if not (isinstance(title, str) and isinstance(content, str) and title.strip() and content.strip()):
         return None

@@ -9,7 +9,7 @@ from jobs.engine.apply import writing
 from jobs.engine.keeper import Keeper
 from jobs.engine.run import Run, Trigger, start_run
 from jobs.language.gist import Gist
-from jobs.ledger.answers import Answer
+from jobs.ledger.answers import ModelReply
 from jobs.ledger.database import Ledger
 from jobs.llm.asking import ask
 from jobs.llm.client import prompt
@@ -92,5 +92,5 @@ def _key(memory: Memory, persona: str) -> str:
     return digest("owner", persona, memory.title, memory.content)
 
 
-def _check(reply: dict[str, Any]) -> Answer | None:
+def _check(reply: dict[str, Any]) -> ModelReply | None:
     return {"owner": reply["owner"]} if reply.get("owner") in ("persona", "shared") else None

@@ -74,7 +74,7 @@ def purge_with_plan(
 
 def confirm_ledger_loss(keeper: Keeper) -> None:
     """A person accepts that the pins in a lost ledger, or in another volume's, no longer protect anything."""
-    with keeper.volume.turn("store"), keeper.store() as store, keeper.ledger() as ledger:
+    with keeper.volume.locked("store"), keeper.store() as store, keeper.ledger() as ledger:
         pairing = Pairing(keeper, store, ledger)
         pairing.take_up()
         pairing.claim()

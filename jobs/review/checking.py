@@ -7,7 +7,7 @@ from jobs.core.memory import Memory
 from jobs.engine.apply import Applier
 from jobs.review.backlog import cases_naming
 from jobs.review.offers import merge_obstacle
-from jobs.triage.planning.cases import Answer, Case
+from jobs.triage.planning.cases import Case, ReviewAnswer
 from jobs.triage.planning.duplicates import reaches_as_far
 
 ENTRY_ANSWERS = ("keep", "move", "archive")
@@ -15,7 +15,7 @@ PAIR_ANSWERS = ("merge", "distinct", "supersede")
 _INTO_ANOTHER = ("merge", "supersede")
 
 
-def named_entries(applier: Applier, answer: Answer) -> list[Memory]:
+def named_entries(applier: Applier, answer: ReviewAnswer) -> list[Memory]:
     """The one that stays comes last."""
     keys = answer.named
     fits = len(keys) > 1 if answer.verb in PAIR_ANSWERS else answer.verb in ENTRY_ANSWERS and bool(keys)
@@ -41,7 +41,7 @@ def _reaches(successor: Memory, old: Memory) -> bool:
     return reaches_as_far(successor, old) and successor.sensitivity in (None, old.sensitivity)
 
 
-def check_shown(applier: Applier, checked: Sequence[tuple[Answer, list[Memory]]]) -> None:
+def check_shown(applier: Applier, checked: Sequence[tuple[ReviewAnswer, list[Memory]]]) -> None:
     # An answer may name only some of the case that was shown.
     doubtful = [
         (answer, found) for answer, found in checked if answer.shown not in (None, Case.of(found).question)

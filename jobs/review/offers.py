@@ -7,31 +7,31 @@ from jobs.core.memory import Memory
 from jobs.language.compare.differences import says_the_opposite
 from jobs.language.gist import Gist
 from jobs.language.timing.reading import ANY_MONDAY, read_timing
-from jobs.triage.planning.cases import Answer, Case
+from jobs.triage.planning.cases import Case, ReviewAnswer
 from jobs.triage.planning.draft import ROUTED_TYPES
 from jobs.triage.planning.duplicates import audience, keeper_rank
 from jobs.triage.planning.merge import merge
 
 
-def offered(case: Case) -> list[Answer]:
+def offered(case: Case) -> list[ReviewAnswer]:
     """Only answers that can succeed."""
     entries, shown = case.entries, case.question
     ids = tuple(memory.id for memory in entries)
-    answers = [Answer("distinct" if case.other else "keep", ids, shown=shown)]
+    answers = [ReviewAnswer("distinct" if case.other else "keep", ids, shown=shown)]
     if case.other:
-        answers += [Answer("supersede", _without(ids, key), key, shown) for key in reversed(ids)]
+        answers += [ReviewAnswer("supersede", _without(ids, key), key, shown) for key in reversed(ids)]
         answers += filter(None, [merging(case)])
     for memory in entries:
         if memory.type in ROUTED_TYPES:
-            answers.append(Answer("move", (memory.id,), shown=shown))
+            answers.append(ReviewAnswer("move", (memory.id,), shown=shown))
         if memory.type != "document":
-            answers.append(Answer("archive", (memory.id,), shown=shown))
+            answers.append(ReviewAnswer("archive", (memory.id,), shown=shown))
     if case.suggestion and case.suggestion not in answers:
         answers.insert(0, case.suggestion)
     return answers
 
 
-def merged_preview(case: Case, answer: Answer) -> Memory:
+def merged_preview(case: Case, answer: ReviewAnswer) -> Memory:
     by_id = {memory.id: memory for memory in case.members}
     survivor = by_id[answer.into]
     return merge(survivor, [by_id[key] for key in answer.ids], "user", "reviewed")[0].after or survivor
@@ -55,12 +55,14 @@ def would_garble(case: Case) -> bool:
     return any(says_the_opposite(*pair) for pair in combinations(gists, 2))
 
 
-def merging(case: Case) -> Answer | None:
+def merging(case: Case) -> ReviewAnswer | None:
     entries = case.entries
     if merge_obstacle(entries) or would_garble(case):
         return None
     survivor = min(map(Gist, entries), key=keeper_rank).memory.id
-    return Answer("merge", _without([memory.id for memory in entries], survivor), survivor, case.question)
+    return ReviewAnswer(
+        "merge", _without([memory.id for memory in entries], survivor), survivor, case.question
+    )
 
 
 def _without(ids: Sequence[str], left_out: str) -> tuple[str, ...]:

@@ -16,7 +16,7 @@ from jobs.review.backlog import cases_naming
 from jobs.review.checking import ENTRY_ANSWERS, PAIR_ANSWERS, check_shown, named_entries
 from jobs.review.offers import would_garble
 from jobs.triage.inputs import LAST_REVIEW
-from jobs.triage.planning.cases import Answer, Case
+from jobs.triage.planning.cases import Case, ReviewAnswer
 from jobs.triage.planning.merge import merge, supersede
 
 
@@ -25,11 +25,11 @@ def settle(keeper: Keeper, answer: str, memory_id: str, other_id: str = "", show
     if answer not in (PAIR_ANSWERS if other_id else ENTRY_ANSWERS):
         raise UsageError("review_answer", answer=answer)
     if answer == "distinct":
-        return settle_all(keeper, [Answer(answer, (memory_id, other_id), shown=shown)])
-    return settle_all(keeper, [Answer(answer, (memory_id,), other_id, shown)])
+        return settle_all(keeper, [ReviewAnswer(answer, (memory_id, other_id), shown=shown)])
+    return settle_all(keeper, [ReviewAnswer(answer, (memory_id,), other_id, shown)])
 
 
-def settle_all(keeper: Keeper, answers: Iterable[Answer], skip_stale: bool = False) -> Run:
+def settle_all(keeper: Keeper, answers: Iterable[ReviewAnswer], skip_stale: bool = False) -> Run:
     """One run. All the answers are checked first, so that a bad one changes nothing.
 
     With `skip_stale`, an answer is skipped unless its case is still open as it was shown.
@@ -64,7 +64,7 @@ def take_back(applier: Applier, answered: RunRecord, reversed_writes: Sequence[D
     return remarks
 
 
-def _still_open(applier: Applier, answers: list[Answer]) -> list[tuple[Answer, list[Memory]]]:
+def _still_open(applier: Applier, answers: list[ReviewAnswer]) -> list[tuple[ReviewAnswer, list[Memory]]]:
     run = applier.run
     named = {key for answer in answers for key in answer.ids}
     cases = cases_naming(applier.store, run.ledger, named)
@@ -84,7 +84,7 @@ def _still_open(applier: Applier, answers: list[Answer]) -> list[tuple[Answer, l
     return checked
 
 
-def _plan(run: Run, checked: Sequence[tuple[Answer, list[Memory]]]) -> list[Decision]:
+def _plan(run: Run, checked: Sequence[tuple[ReviewAnswer, list[Memory]]]) -> list[Decision]:
     """Groups can overlap, so one answer may put away an entry that another names."""
     named = {verb: {m.id for a, found in checked if a.verb == verb for m in found} for verb in ENTRY_ANSWERS}
     if both := named["keep"] & (named["archive"] | named["move"]):

@@ -13,7 +13,7 @@ from jobs.language.gist import Gist
 from jobs.language.timing.reading import names_one_occasion
 from jobs.ledger.seen import OpenCase
 from jobs.review.offers import merging
-from jobs.triage.planning.cases import Answer, Case
+from jobs.triage.planning.cases import Case, ReviewAnswer
 
 _SUGGESTED_VERBS = {"stale": "archive", "unclear": "keep"}
 # In these, the first entry is the old one.
@@ -22,7 +22,7 @@ _CHANGED = ("newer_changes", "differs_negation")
 _SAME = ("maybe_same", "held_merge")
 
 
-def suggestion(case: Case, links: Sequence[OpenCase]) -> Answer | None:
+def suggestion(case: Case, links: Sequence[OpenCase]) -> ReviewAnswer | None:
     if not case.other:
         return _for_one_entry(case)
     gists = {memory.id: Gist(memory) for memory in case.entries}
@@ -36,18 +36,18 @@ def suggestion(case: Case, links: Sequence[OpenCase]) -> Answer | None:
         return None
     if all(_reads_as_one_fact(link, gists) for link in links):
         return merging(case)
-    return Answer("distinct", tuple(gists), shown=case.question)
+    return ReviewAnswer("distinct", tuple(gists), shown=case.question)
 
 
-def _for_one_entry(case: Case) -> Answer | None:
+def _for_one_entry(case: Case) -> ReviewAnswer | None:
     """None for a secret: only its owner can say whether it should be there."""
     verb = "move" if case.reason == "held_move" else _SUGGESTED_VERBS.get(case.kind)
     if not verb or (case.reason == "maybe_expired" and not names_one_occasion(Gist(case.memory))):
         return None
-    return Answer(verb, (case.memory.id,), shown=case.question)
+    return ReviewAnswer(verb, (case.memory.id,), shown=case.question)
 
 
-def _replacement(case: Case, links: Sequence[OpenCase], gists: dict[str, Gist]) -> Answer | None:
+def _replacement(case: Case, links: Sequence[OpenCase], gists: dict[str, Gist]) -> ReviewAnswer | None:
     """The last of a chain of changes replaces all that led to it."""
     ids = list(gists)
     changes = [link[:2] for link in links if link.reason in _REPLACED]
@@ -63,7 +63,7 @@ def _replacement(case: Case, links: Sequence[OpenCase], gists: dict[str, Gist]) 
         if key in chain:
             chain.update(old for old, new in changes if new == key)
     replaced = tuple(key for key in ids if key in chain - {successor})
-    return Answer("supersede", replaced, successor, case.question)
+    return ReviewAnswer("supersede", replaced, successor, case.question)
 
 
 def _reads_as_a_change(link: OpenCase, gists: dict[str, Gist]) -> bool:

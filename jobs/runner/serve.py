@@ -77,7 +77,7 @@ def log_crash(log: Log, error: BaseException) -> None:
 def serve(keeper: Keeper, sample: bool = False) -> None:
     """Returns once `keeper.stopping` is set. Threads may still run, so end with `leave`."""
     keeper.volume.prepare()
-    lock = keeper.volume.lock("serve", wait_seconds=0)
+    lock = keeper.volume.lock_file("serve", wait_seconds=0)
     try:
         lock.acquire()
     except Timeout:

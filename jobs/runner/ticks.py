@@ -10,7 +10,7 @@ from jobs.core.health import HEARTBEAT_MS
 from jobs.diary.watch import DiaryWatch
 from jobs.engine.keeper import Keeper
 from jobs.erase.job import finish_erasures
-from jobs.llm.limits import hold_up
+from jobs.llm.limits import reason_to_wait
 from jobs.llm.providers.dsh import dsh_returned
 from jobs.persona.switch import follow_persona
 from jobs.persona.tagging import tag_outgoing, tagging_waits
@@ -187,6 +187,6 @@ class Ticks:
 
     def _tag_if_waiting(self) -> None:
         with self.keeper.ledger() as ledger:
-            ready = tagging_waits(self.keeper, ledger) and not hold_up(self.keeper, ledger)
+            ready = tagging_waits(self.keeper, ledger) and not reason_to_wait(self.keeper, ledger)
         if ready and not self.keeper.access.waits_for_dsh():
             tag_outgoing(self.keeper, "activity")

@@ -136,7 +136,7 @@ def refusals(edits: Mapping[str, Any]) -> dict[str, UsageError]:
 
 def save(volume: Volume, edits: Mapping[str, Any]) -> Configuration:
     """Validate and keep values from the page. None puts a key back to its default."""
-    with volume.turn("settings"):
+    with volume.locked("settings"):
         merged = read_saved(volume) | _known(edits, PAGE_EDITABLE, "page")
         saved = {key: value for key, value in merged.items() if value is not None}
         configuration = load(saved)

@@ -16,7 +16,7 @@ from jobs.mneme.store import Reading, Store
 from jobs.triage.planning.draft import may_be_compared
 from jobs.triage.planning.known import Known
 from jobs.triage.planning.topics import topic_pairs
-from jobs.triage.questions.judgements import Nature, Verdict
+from jobs.triage.questions.judgements import GroupRuling, Nature
 from jobs.triage.search.index import NEIGHBOURS, neighbours
 from jobs.triage.search.nearness import near_pairs
 
@@ -95,6 +95,6 @@ def _with_answers(known: Known, ledger: Ledger) -> Known:
         known,
         answers=ledger.answers.actions(),
         natures={key: Nature.of(answer) for key, answer in answers.items() if "kind" in answer},
-        verdicts=[Verdict.of(answer) for answer in answers.values() if "entries" in answer],
+        verdicts=[GroupRuling.of(answer) for answer in answers.values() if "entries" in answer],
         refused={key for key, answer in answers.items() if answer.get("parked")},
     )

@@ -10,7 +10,7 @@ from jobs.engine.run import Run, Trigger, start_run
 from jobs.engine.wiped_tags import repair_tags
 from jobs.ledger.database import Ledger
 from jobs.ledger.records import ARCHIVING_ACTIONS
-from jobs.llm.limits import hold_up
+from jobs.llm.limits import reason_to_wait
 from jobs.mneme.store import Reading, Store
 from jobs.triage.inputs import entries_around, gather
 from jobs.triage.planning.cases import Case
@@ -47,7 +47,7 @@ def triage(
     return run
 
 
-def news(store: Store, ledger: Ledger) -> tuple[int, int]:
+def count_new_entries(store: Store, ledger: Ledger) -> tuple[int, int]:
     """New entries and new characters since the last triage. Deletions take nothing off."""
     seen = ledger.seen.versions()
     versions = store.versions()
@@ -69,7 +69,7 @@ def _preview(run: Run, asks: bool) -> None:
 
 
 def _carry_out(run: Run, asks: bool) -> None:
-    model_is_ready = asks and not hold_up(run.keeper, run.ledger, backs_off=run.trigger != "manual")
+    model_is_ready = asks and not reason_to_wait(run.keeper, run.ledger, backs_off=run.trigger != "manual")
     with writing(run) as applier:
         versions = applier.store.versions()
         focus = _focus(run, versions, model_is_ready) if run.trigger == "activity" else None

@@ -9,7 +9,7 @@ from prometheus_client.registry import Collector
 
 from jobs.core.clock import to_ms
 from jobs.core.errors import KeeperError
-from jobs.core.health import judge
+from jobs.core.health import assess_health
 from jobs.core.memory import Action
 from jobs.schedule import JOBS
 from jobs.web.context import Live
@@ -36,7 +36,7 @@ class KeeperCollector(Collector):
 
     def _runner(self) -> Iterator[Metric]:
         status = self._running.status()
-        health = judge(status, to_ms(self._keeper.clock()))
+        health = assess_health(status, to_ms(self._keeper.clock()))
         states = {state: float(state == health.state) for state in ("healthy", "degraded", "unhealthy")}
         yield _family("health", "1 for the runner's present state.", "state", states)
         yield _family(

@@ -7,20 +7,20 @@ from flask import abort
 from pydantic import TypeAdapter, ValidationError
 
 from jobs.engine.run import Run
-from jobs.triage.planning.cases import Answer
+from jobs.triage.planning.cases import ReviewAnswer
 from jobs.web.context import entry_names, words
 
 _TITLES_NAMED = 8
 _FORM = TypeAdapter(tuple[str, tuple[str, ...], str, str | None])
 
 
-def to_form(answer: Answer) -> str:
+def to_form(answer: ReviewAnswer) -> str:
     return json.dumps([answer.verb, list(answer.ids), answer.into, answer.shown])
 
 
-def from_form(text: str) -> Answer:
+def from_form(text: str) -> ReviewAnswer:
     try:
-        return Answer(*_FORM.validate_json(text))
+        return ReviewAnswer(*_FORM.validate_json(text))
     except ValidationError:
         abort(400)
 
@@ -31,7 +31,7 @@ def named(ids: Iterable[str]) -> str:
     return _listed(ids, entry_names(ids[:_TITLES_NAMED]))
 
 
-def sentences(run: Run, answers: Sequence[Answer]) -> list[str]:
+def sentences(run: Run, answers: Sequence[ReviewAnswer]) -> list[str]:
     """One for each answer that the run carried out, naming its entries."""
     applied = [answer for answer in answers if _was_applied(run, answer)]
     names = entry_names({key for answer in applied for key in (*answer.ids, answer.into)})
@@ -45,7 +45,7 @@ def sentences(run: Run, answers: Sequence[Answer]) -> list[str]:
     ]
 
 
-def _was_applied(run: Run, answer: Answer) -> bool:
+def _was_applied(run: Run, answer: ReviewAnswer) -> bool:
     """Cases can overlap, so a skipped entry may also be in an answer that was carried out."""
     action, others = ("keep", answer.ids) if answer.verb == "distinct" else (answer.verb, (None,))
     return any(

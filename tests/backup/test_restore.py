@@ -184,7 +184,7 @@ def test_through_the_plugin_it_backs_up_while_dsh_runs_and_restores_once_it_is_c
 
 
 def test_it_refuses_beside_the_runner(world, archive):
-    with world.keeper().volume.lock("serve"), pytest.raises(KeeperError, check=saying("runner is up")):
+    with world.keeper().volume.lock_file("serve"), pytest.raises(KeeperError, check=saying("runner is up")):
         restore(world, archive)
 
 

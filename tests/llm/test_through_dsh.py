@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from jobs.llm.limits import hold_up, trouble
+from jobs.llm.limits import reason_to_wait, trouble
 from jobs.llm.providers import dsh as carrying
 from jobs.llm.questions import PARKED
 from jobs.reports.doctor.model import check_model
@@ -30,7 +30,7 @@ def dsh(world, tmp_path_factory):
 def state(world):
     keeper = world.keeper()
     with keeper.ledger() as ledger:
-        return hold_up(keeper, ledger), (trouble(keeper, ledger) or {}).get("reason")
+        return reason_to_wait(keeper, ledger), (trouble(keeper, ledger) or {}).get("reason")
 
 
 def put_with_no_taker(put, monkeypatch, *texts, **settings):

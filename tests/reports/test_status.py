@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jobs.core.errors import KeeperError
-from jobs.core.health import judge, read_status
+from jobs.core.health import assess_health, read_status
 from jobs.erase.job import erase, preview
 from jobs.persona.switch import use_persona
 from jobs.reports.status.overview import overview
@@ -146,7 +146,9 @@ def test_no_wrong_value_in_the_status_file_breaks_status(world):
             part[key] = data.draw(values)
         (world.data / "status.json").write_text(json.dumps(status))
         assert (
-            describe_health(judge(read_status(ticks.keeper.volume), json.loads(whole)["heartbeatMs"]), "zh")
+            describe_health(
+                assess_health(read_status(ticks.keeper.volume), json.loads(whole)["heartbeatMs"]), "zh"
+            )
             is not None
         )
         assert words(ticks.keeper).startswith("Health: ")

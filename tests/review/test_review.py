@@ -14,7 +14,7 @@ from jobs.review.backlog import backlog, cases_of
 from jobs.review.offers import merged_preview, offered
 from jobs.review.settling import settle, settle_all
 from jobs.triage.job import triage
-from jobs.triage.planning.cases import Answer
+from jobs.triage.planning.cases import ReviewAnswer
 from jobs.undo.job import undo
 from tests.support.stores import UNCLEAR
 from tests.support.world import COMMAND, saying
@@ -49,7 +49,7 @@ def test_a_contradiction_suggests_the_newer_entry_and_offers_no_merge(world):
         "conflict",
         [old, new],
     )
-    assert case.suggestion == Answer("supersede", (old,), new, case.question)
+    assert case.suggestion == ReviewAnswer("supersede", (old,), new, case.question)
     assert "merge" not in {answer.verb for answer in offered(case)}
     settle_all(world.keeper(), [case.suggestion])
     assert [world.store.row(key)["content"] for key in world.store.visible()] == [LIKES["content"]]
@@ -152,7 +152,10 @@ def test_a_stale_or_foreign_answer_is_refused_and_changes_nothing(world):
     with pytest.raises(KeeperError, check=saying("changed since")):
         settle_all(
             keeper,
-            [Answer("archive", (foreign,)), Answer("merge", (likes,), dislikes, "what was on the screen")],
+            [
+                ReviewAnswer("archive", (foreign,)),
+                ReviewAnswer("merge", (likes,), dislikes, "what was on the screen"),
+            ],
         )
     assert len(world.store.visible()) == 3
 
@@ -241,9 +244,11 @@ def test_a_merge_that_would_garble_is_not_offered_and_is_flagged_if_asked_for(wo
 def test_answers_given_together_follow_a_chain_and_never_leave_nothing(world):
     a, b, c, d, e = world.store.add_all({"title": f"t{n}", "content": f"第 {n} 条。"} for n in range(5))
     with pytest.raises(KeeperError, check=saying("cannot be both")):
-        settle_all(world.keeper(), [Answer("keep", (a,)), Answer("archive", (a,))])
-    chain = [Answer("supersede", (b,), c), Answer("supersede", (a,), b)]
-    run = settle_all(world.keeper(), [*chain, Answer("supersede", (d,), e), Answer("archive", (e,))])
+        settle_all(world.keeper(), [ReviewAnswer("keep", (a,)), ReviewAnswer("archive", (a,))])
+    chain = [ReviewAnswer("supersede", (b,), c), ReviewAnswer("supersede", (a,), b)]
+    run = settle_all(
+        world.keeper(), [*chain, ReviewAnswer("supersede", (d,), e), ReviewAnswer("archive", (e,))]
+    )
     assert world.store.visible() == {c, d}
     assert run.skipped == {d: "answers_clash"}
 

@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 
 from jobs.core.clock import to_ms
-from jobs.core.health import judge
+from jobs.core.health import assess_health
 from jobs.runner.requests import COMMANDS_AT_ONCE
 from jobs.triage.job import triage
 from tests.support.driving import NOTE, health, request, runner, runs, step
@@ -125,7 +125,9 @@ def test_a_stuck_run_or_a_stale_heartbeat_is_unhealthy(world):
         "status": "unhealthy",
         "problems": [{"code": "job_stuck", "job": "triage"}],
     }
-    assert judge(ticks.board.status(), to_ms(world.clock()) + 60_000).failures == [{"code": "not_running"}]
+    assert assess_health(ticks.board.status(), to_ms(world.clock()) + 60_000).failures == [
+        {"code": "not_running"}
+    ]
 
 
 def test_a_model_out_of_credit_is_degraded_and_is_asked_again_later(world, model):

@@ -3,7 +3,7 @@
 import json
 
 from jobs.core.clock import to_ms
-from jobs.core.health import judge
+from jobs.core.health import assess_health
 from jobs.runner.ticks import Ticks
 from jobs.web.context import Live
 from jobs.web.metrics import KeeperCollector
@@ -33,7 +33,7 @@ def runs(world, job="triage", trigger="activity"):
 def health(world, ticks):
     ticks.inspect()
     ticks.heartbeat()
-    return judge(json.loads(world.text("status.json")), to_ms(world.clock())).as_json()
+    return assess_health(json.loads(world.text("status.json")), to_ms(world.clock())).as_json()
 
 
 def metrics(ticks):

@@ -93,7 +93,7 @@ def _body_obstacle(keeper: Gist, member: Gist) -> str | None:
     if reason := _extension_obstacle(member.text, before, _without_explanations(after)):
         return reason
     if not _goes_on_from(keeper, member) and (
-        reason := _small_print(keeper, member, keeper.clauses, member.clauses)
+        reason := _case_or_punctuation_differs(keeper, member, keeper.clauses, member.clauses)
     ):
         return reason
     # "In this project, use tabs" is narrower than "Use tabs".
@@ -211,7 +211,9 @@ def _tokens_of(text: str) -> frozenset[str]:
     return frozenset(tokens(text))
 
 
-def _small_print(keeper: Gist, member: Gist, ours: list[str], theirs: list[str]) -> str | None:
+def _case_or_punctuation_differs(
+    keeper: Gist, member: Gist, ours: list[str], theirs: list[str]
+) -> str | None:
     """Case and punctuation are folded, except where they carry the meaning."""
     if spelled_differently(keeper.memory.content, member.memory.content):
         return "differs_wording"

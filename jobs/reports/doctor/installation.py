@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from jobs.backup.shelf import list_backups
 from jobs.core.clock import from_ms, to_ms
 from jobs.core.errors import KeeperError
-from jobs.core.health import judge, read_status
+from jobs.core.health import assess_health, read_status
 from jobs.core.host import on_host
 from jobs.diary.layers import Diary
 from jobs.diary.scanning import scan_folder
@@ -55,7 +55,7 @@ def ownership(keeper: Keeper) -> Iterator[Note]:
 
 
 def runner(keeper: Keeper) -> Iterator[Note]:
-    health = judge(read_status(keeper.volume), to_ms(keeper.clock()))
+    health = assess_health(read_status(keeper.volume), to_ms(keeper.clock()))
     # The other checks find the other warnings for themselves.
     problems = health.failures + [found for found in health.warnings if found["code"] in RUNNER_WARNINGS]
     yield from (problem_note("warning", problem) for problem in problems)

@@ -5,7 +5,7 @@ from typing import Any
 
 from jobs.core.clock import to_iso, to_ms
 from jobs.core.errors import KeeperError, as_keeper_error
-from jobs.core.health import Health, Problem, Status, is_running, judge, read_status
+from jobs.core.health import Health, Problem, Status, assess_health, is_running, read_status
 from jobs.diary.watch import DiaryWatch
 from jobs.engine.keeper import Keeper
 from jobs.ledger.database import Ledger
@@ -61,7 +61,7 @@ def overview(keeper: Keeper, watch: DiaryWatch | None = None, status: Status | N
         current = without_mended_failures(published, ledger)
         found.jobs = job_states(keeper, ledger, current)
         found.night = last_night(keeper, ledger)
-        found.health = judge(current, now_ms)
+        found.health = assess_health(current, now_ms)
         # The heartbeat's warnings may be ten seconds old, so those that are cheap to find are found afresh.
         kept = RUNNER_WARNINGS + (STORE_WARNINGS if status else ())
         found.health.warnings = [problem for problem in found.health.warnings if problem["code"] in kept]

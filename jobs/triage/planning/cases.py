@@ -9,7 +9,7 @@ from jobs.ledger.queue import kind_of
 
 
 @dataclass(frozen=True)
-class Answer:
+class ReviewAnswer:
     """`keep`, `move` and `archive` apply to each of `ids`, and `distinct` to all of them together.
 
     `merge` and `supersede` put `ids` away in favour of `into`.
@@ -36,7 +36,7 @@ class Case:
     allowed: tuple[str, ...] = ()  # what a model may choose
     more: tuple[Memory, ...] = ()
     times: Mapping[str, str] = field(default_factory=dict, compare=False)  # when each text was saved
-    suggestion: Answer | None = None
+    suggestion: ReviewAnswer | None = None
     in_prompt: bool = False
 
     @classmethod

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from jobs.language.timing.saving import Saving
-from jobs.triage.questions.judgements import Nature, Verdict
+from jobs.triage.questions.judgements import GroupRuling, Nature
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,6 @@ class Known:
     reviewed: Collection[str] = frozenset()  # triaged, and unchanged since a person last worked on review
 
     natures: Mapping[str, Nature] = field(default_factory=dict)  # by `reading_key`
-    verdicts: Sequence[Verdict] = ()
+    verdicts: Sequence[GroupRuling] = ()
     refused: Collection[str] = frozenset()  # questions that the model will not take
     awaits_model: bool = False  # it is about to read, so the rules leave unread entries where they are

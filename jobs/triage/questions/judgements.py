@@ -55,7 +55,7 @@ class SameFact(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Verdict:
+class GroupRuling:
     """One group, as the model settled it. Entries go by their `version`, and those not named are all true."""
 
     entries: tuple[str, ...]
@@ -65,7 +65,7 @@ class Verdict:
     unsure: bool = False
 
     @classmethod
-    def of(cls, answer: dict[str, Any]) -> "Verdict":
+    def of(cls, answer: dict[str, Any]) -> "GroupRuling":
         return cls(
             tuple(answer["entries"]),
             tuple(SameFact(*fact) for fact in answer["same"]),

@@ -7,16 +7,16 @@ from datetime import date
 from typing import Any
 
 from jobs.core.memory import Memory
-from jobs.ledger.answers import Answer
+from jobs.ledger.answers import ModelReply
 from jobs.triage.questions.details import numbered_sentences
-from jobs.triage.questions.judgements import NATURES, UNSURE, Nature, SameFact, Verdict
+from jobs.triage.questions.judgements import NATURES, UNSURE, GroupRuling, Nature, SameFact
 
 _MAX_TOPIC_WORDS = 10
 _TOPIC_WORD = re.compile(r"[^\W_]{2,24}")
 _UNSURE = Nature(UNSURE).as_answer()
 
 
-def checked_nature(reply: dict[str, Any]) -> Answer:
+def checked_nature(reply: dict[str, Any]) -> ModelReply:
     kind, ends, topic = (reply.get(name) for name in ("kind", "ends", "topic"))
     if kind not in NATURES:
         return _UNSURE
@@ -32,7 +32,7 @@ def checked_nature(reply: dict[str, Any]) -> Answer:
 
 def checked_verdict(
     entries: Mapping[str, Memory], versions: Mapping[str, str], reply: dict[str, Any]
-) -> Answer:
+) -> ModelReply:
     """One fault voids the whole group's answer: its other parts may rest on the faulty one."""
     try:
         verdict = (
@@ -42,10 +42,12 @@ def checked_verdict(
         )
     except (KeyError, TypeError, ValueError):
         verdict = None
-    return asdict(verdict or Verdict(tuple(versions.values()), unsure=True))
+    return asdict(verdict or GroupRuling(tuple(versions.values()), unsure=True))
 
 
-def _verdict(entries: Mapping[str, Memory], versions: Mapping[str, str], reply: dict[str, Any]) -> Verdict:
+def _verdict(
+    entries: Mapping[str, Memory], versions: Mapping[str, str], reply: dict[str, Any]
+) -> GroupRuling:
     same = tuple(_same_fact(entries, versions, fact) for fact in reply.get("same") or ())
     replaced, partly = (
         tuple((versions[pair["old"]], versions[pair["by"]]) for pair in reply.get(name) or ())
@@ -58,7 +60,7 @@ def _verdict(entries: Mapping[str, Memory], versions: Mapping[str, str], reply: 
         for old, new in replaced
         if old not in dict(partly) and not any({old, new} <= fact for fact in facts)
     )
-    return Verdict(tuple(versions.values()), same, replaced, partly)
+    return GroupRuling(tuple(versions.values()), same, replaced, partly)
 
 
 def _same_fact(entries: Mapping[str, Memory], versions: Mapping[str, str], fact: dict[str, Any]) -> SameFact:

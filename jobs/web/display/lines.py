@@ -30,7 +30,7 @@ def planned_lines(decisions: Sequence[Decision], store: Store) -> list[Line]:
 
 
 def recorded_lines(records: Sequence[DecisionRecord], store: Store | None, ledger: Ledger) -> list[Line]:
-    ids = {key for record in records for key in (record.memory, record.keeper, record.other) if key}
+    ids = {key for record in records for key in (record.memory, record.survivor, record.other) if key}
     entries = store.by_id(ids) if store else {}
     # A purge takes an entry's text out of the ledger, and leaves it in the snapshot.
     erased = {record.memory for record in records if not record.title} - entries.keys()
@@ -56,7 +56,7 @@ def _masked(decision: Decision, now: Memory | None) -> Decision:
 def _as_decision(record: DecisionRecord, purged: Memory | None) -> Decision:
     return Decision(
         record.memory, cast(Action, record.action), cast(Decider, record.decider), record.reason,
-        purged.title if purged else record.title, record.found or purged, record.left, record.keeper, record.other,
+        purged.title if purged else record.title, record.found or purged, record.left, record.survivor, record.other,
     )  # fmt: skip
 
 

@@ -4,7 +4,7 @@ from flask import Blueprint
 from flask.typing import ResponseReturnValue
 
 from jobs.core.clock import to_ms
-from jobs.core.health import judge
+from jobs.core.health import assess_health
 from jobs.web.context import live
 
 blueprint = Blueprint("monitoring", __name__)
@@ -12,7 +12,7 @@ blueprint = Blueprint("monitoring", __name__)
 
 @blueprint.get("/healthz")
 def healthz() -> ResponseReturnValue:
-    health = judge(live().status(), to_ms(live().keeper.clock()))
+    health = assess_health(live().status(), to_ms(live().keeper.clock()))
     return health.as_json(), 503 if health.failures else 200
 
 

@@ -12,7 +12,7 @@ from jobs.reports.summary import headline
 from jobs.review.backlog import backlog
 from jobs.review.offers import merged_preview, offered
 from jobs.review.settling import settle, settle_all
-from jobs.triage.planning.cases import Answer, Case
+from jobs.triage.planning.cases import Case, ReviewAnswer
 from jobs.web.context import confirm, go_back, live, page_number, store_for_reading, words
 from jobs.web.display.differences import Folded, folded
 from jobs.web.notices import Notice, tell
@@ -29,14 +29,14 @@ class _Entry:
     memory: Memory  # masked
     saved: str
     text: Folded
-    answers: list[Answer]
+    answers: list[ReviewAnswer]
 
 
 @dataclass(frozen=True)
 class _Card:
     case: Case
     entries: list[_Entry]
-    answers: list[Answer]  # those about the case as a whole
+    answers: list[ReviewAnswer]  # those about the case as a whole
     merged: Folded | None
     survivor: Memory | None
 
@@ -46,7 +46,7 @@ class _Card:
         return digest(self.case.question, *(memory.id for memory in self.case.entries))
 
 
-def _subject(case: Case, answer: Answer) -> str | None:
+def _subject(case: Case, answer: ReviewAnswer) -> str | None:
     """The one entry of a group that an answer is about."""
     if answer.verb == "supersede":
         return answer.into
@@ -92,7 +92,7 @@ def cases() -> ResponseReturnValue:
     )  # fmt: skip
 
 
-def _chosen() -> dict[int, Answer]:
+def _chosen() -> dict[int, ReviewAnswer]:
     """By place on the page. What a person has chosen goes before a suggestion."""
     form, chosen = request.form, {}
     for place, key in enumerate(form.getlist("case")):
