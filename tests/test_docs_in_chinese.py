@@ -6,10 +6,10 @@ from urllib.parse import unquote
 import click
 import pytest
 
-from jobs.cli.helps import named_commands
 from jobs.cli.main import cli
 from jobs.settings.load import variable_name
 from jobs.settings.schema import FIELD_BY_KEY
+from tests.support.reference import named_commands
 from tests.support.world import ROOT
 
 DOCS = ROOT / "docs"

@@ -8,7 +8,7 @@ from rich.console import Console as Terminal
 from rich.table import Table
 from rich.text import Text
 
-from jobs.cli.console import Console
+from jobs.cli.keeper_console import KeeperConsole
 from jobs.confidential.entries import masked_memory
 from jobs.core.errors import KeeperError
 from jobs.reports.status.words import local_time
@@ -20,7 +20,7 @@ from jobs.wording.catalogue import catalogue, explain
 from jobs.wording.problems import describe_error
 
 
-def drawn(console: Console, case: Case) -> str:
+def drawn(console: KeeperConsole, case: Case) -> str:
     heading = explain(console.language, case.reason) + (
         console.say("review.in_prompt") if case.in_prompt else ""
     )
@@ -47,7 +47,7 @@ def drawn(console: Console, case: Case) -> str:
     return captured.get()
 
 
-def ask_about(console: Console, cases: Iterable[Case]) -> None:
+def ask_about(console: KeeperConsole, cases: Iterable[Case]) -> None:
     for case in cases:
         click.echo(drawn(console, case))
         answers = {_typed(case, answer): answer for answer in offered(case)}
@@ -68,7 +68,7 @@ def ask_about(console: Console, cases: Iterable[Case]) -> None:
                 click.echo(describe_error(error, console.language))
 
 
-def _is_confirmed(console: Console, case: Case, answer: ReviewAnswer) -> bool:
+def _is_confirmed(console: KeeperConsole, case: Case, answer: ReviewAnswer) -> bool:
     if answer.verb != "merge":
         return True
     merged = masked_memory(merged_preview(case, answer))
@@ -89,6 +89,6 @@ def _typed(case: Case, answer: ReviewAnswer) -> str:
     return f"{answer.verb} {_letters(case, ids)}"
 
 
-def _in_words(console: Console, case: Case, answer: ReviewAnswer) -> str:
+def _in_words(console: KeeperConsole, case: Case, answer: ReviewAnswer) -> str:
     into = _letters(case, filter(None, [answer.into]))
     return console.say(f"review.{answer.verb}", entries=_letters(case, answer.ids), into=into)

@@ -45,7 +45,6 @@ class _Folding(dict[int, str]):
 
 
 _folding = cache(_Folding)
-forget_folded = _folding.cache_clear
 
 
 def fold(text: str) -> str:

@@ -25,7 +25,7 @@ class DecisionRecord:
     decider: str
     reason: str
     title: str
-    keeper: str | None
+    survivor: str | None
     other: str | None
     unit: int | None
     undoes: int | None
@@ -50,7 +50,9 @@ class DecisionRecord:
 
 def read_records(tables: Tables, condition: str, *parameters: object) -> list[DecisionRecord]:
     sql = f"SELECT decisions.*, before, written FROM decisions LEFT JOIN images ON decision = id WHERE {condition}"
-    return [
-        DecisionRecord(**row | {name: json.loads(row[name] or "null") for name in ("before", "written")})
-        for row in tables.rows(sql, *parameters)
-    ]
+    return list(map(_record, tables.rows(sql, *parameters)))
+
+
+def _record(row: dict[str, Any]) -> DecisionRecord:
+    row["survivor"] = row.pop("keeper")
+    return DecisionRecord(**row | {name: json.loads(row[name] or "null") for name in ("before", "written")})

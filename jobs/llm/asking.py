@@ -11,10 +11,10 @@ from jobs.llm.questions import Asked, Question, batched, distinct, is_confidenti
 from jobs.settings.schema import Settings
 
 
-def requests_needed(settings: Settings, questions: Sequence[Question], batch_size: int | None = None) -> int:
+def requests_needed(settings: Settings, questions: Sequence[Question]) -> int:
     """How many requests these questions take if none fails. Leave out those that have an answer."""
     sent = [question for question in distinct(questions) if not is_confidential(question.data)]
-    return len(batched(sent, batch_size or settings.llm_batch_size, known_window(settings)))
+    return len(batched(sent, settings.llm_batch_size, known_window(settings)))
 
 
 def ask(
@@ -22,13 +22,9 @@ def ask(
     instructions: str,
     questions: Sequence[Question],
     context: dict[str, str] | None = None,
-    batch_size: int | None = None,
 ) -> Asked:
-    """`batch_size` takes the place of llmBatchSize.
-
-    Nothing that might hold a secret is sent. Such a question is answered PARKED, as is one that the model refuses.
-    """
-    size = batch_size or run.keeper.settings.llm_batch_size
+    """Nothing that might hold a secret is sent. Such a question is answered PARKED, as is one that the model refuses."""
+    size = run.keeper.settings.llm_batch_size
     try:
         with run.keeper.volume.lock_file("model", wait_seconds=60 if run.trigger == "manual" else 0):
             return Conversation(run, instructions, context or {}, size).ask(questions)

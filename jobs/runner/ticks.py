@@ -98,9 +98,6 @@ class Ticks:
         self.shrink()  # at once: whatever is allocated among a pass's garbage pins its pages
         self.heartbeat()
 
-    def purge(self) -> None:
-        self.nightly("purge")
-
     def nightly(self, job: str) -> None:
         """Run a job of the table, if its slot has come."""
         if (

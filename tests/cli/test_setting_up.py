@@ -5,8 +5,8 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from jobs.cli.configuration import config_command
-from jobs.cli.plugin import plugin_command
+from jobs.cli.commands.config import config_command
+from jobs.cli.commands.plugin import plugin_command
 from jobs.core import host
 from jobs.settings.load import load
 

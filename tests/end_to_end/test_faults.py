@@ -131,13 +131,13 @@ def test_a_crash_around_the_commit_is_reconciled(world, landed, mneme_wrote_sinc
     merges, _ = fill(world.store, 1)
     world.store.write_mirror("A")
     script = f"""
-import os, jobs.apply, jobs.cli
-real = jobs.apply.write_changes
+import os, jobs.engine.apply, jobs.cli.main
+real = jobs.engine.apply.write_changes
 def crash(*arguments):
     {"real(*arguments)" if landed else "pass"}
     os._exit(9)
-jobs.apply.write_changes = crash
-jobs.cli.main()
+jobs.engine.apply.write_changes = crash
+jobs.cli.main.main()
 """
     assert subprocess.run([sys.executable, "-c", script, "triage"]).returncode == 9
     if mneme_wrote_since:
@@ -277,7 +277,7 @@ def test_a_simulated_year_runs_each_slot_once_and_stays_bounded(world, long, cro
 
     def tick(night):
         seen = len(world.lines)
-        ticks.triage(), ticks.purge()
+        ticks.triage(), ticks.nightly("purge")
         for line in world.lines[seen:]:
             if line["event"] == "job.finished":
                 nights[line["job"]][night] += 1

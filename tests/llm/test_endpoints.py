@@ -199,7 +199,7 @@ def test_batches_for_ollama_are_small_before_any_is_cut(world, model, put):
 
 def test_a_dry_runs_count_is_what_a_run_sends(world, model, put):
     questions = [Question(text, "m", {"content": text}, dict) for text in texts(25) * 2]
-    put(*texts(25) * 2, batch_size=10)
+    put(*texts(25) * 2, llm_batch_size=10)
     assert requests_needed(world.keeper().settings, questions, 10) == len(model.requests) == 3
 
 

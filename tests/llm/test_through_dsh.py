@@ -51,7 +51,7 @@ def test_questions_wait_for_dsh_at_no_cost_and_two_processes_pay_once(world, dsh
         wait_for(lambda: carrying.dsh_returned(world.keeper()))
         assert not carrying.dsh_returned(world.keeper())
         texts = [f"text {n}" for n in range(8)]
-        asked = put(*texts, trigger="schedule", batch_size=1, llm_daily_requests=8)
+        asked = put(*texts, trigger="schedule", llm_batch_size=1, llm_daily_requests=8)
         assert asked.answers == dict.fromkeys(texts, KEPT)
         assert "text 0" not in first("one")
     assert len(dsh.chat.questions) == 8

@@ -129,7 +129,7 @@ def test_warnings_and_crashes_are_json_lines_without_their_values(world):
     script = """
 import logging, threading, warnings
 from jobs.cli.console import print_line
-from jobs.log import Log
+from jobs.core.log import Log
 from jobs.runner.serve import capture_stray_output
 capture_stray_output(Log(print_line))
 warnings.warn("old")

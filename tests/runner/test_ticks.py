@@ -47,7 +47,7 @@ def test_entries_saved_during_a_triage_trigger_the_next(world, monkeypatch, poll
                 ticks.store()
         return run
 
-    monkeypatch.setattr("jobs.runner.activity.FRESH_NS", 0)
+    monkeypatch.setattr("jobs.mneme.access.direct.FRESH_NS", 0)
     monkeypatch.setattr("jobs.runner.ticks.triage", triage_then_save)
     ticks = runner(world)
     world.store.add_all([NOTE] * 3)

@@ -22,7 +22,14 @@ def runner(world, now="2027-01-05T12:00Z", **settings):
 
 def step(world, ticks, **amount):
     world.clock.advance(**amount)
-    for tick in ticks.requests, ticks.diary, ticks.store, ticks.triage, ticks.purge, ticks.tagging:
+    for tick in (
+        ticks.requests,
+        ticks.diary,
+        ticks.store,
+        ticks.triage,
+        lambda: ticks.nightly("purge"),
+        ticks.tagging,
+    ):
         tick()
 
 

@@ -4,7 +4,6 @@ import re
 
 import click
 
-from jobs.cli.helps import named_commands
 from jobs.cli.main import cli
 from tests.support.world import ROOT
 
@@ -12,9 +11,18 @@ PAGE = ROOT / "docs" / "commands.md"
 _GENERATED = re.compile(r"(?<=<!-- generated from --help -->\n).*(?=<!-- end -->)", re.DOTALL)
 
 
+def named_commands(group, name=""):
+    context = click.Context(group)
+    for word in group.list_commands(context):
+        command, full_name = group.get_command(context, word), f"{name} {word}".strip()
+        yield full_name, command
+        if isinstance(command, click.Group):
+            yield from named_commands(command, full_name)
+
+
 def with_reference(page):
     rows = ["| Command | Option | Does |", "|---|---|---|"]
-    for name, command in list(named_commands(cli))[1:]:
+    for name, command in named_commands(cli):
         if isinstance(command, click.Group) and not command.invoke_without_command:
             continue
         context = click.Context(command)

@@ -186,4 +186,4 @@ def test_text_that_grows_with_no_new_time_is_news_only_once(world):
     world.store.sql("UPDATE memories SET content = ? WHERE id = ?", "长" * 4000, key)
     triage(keeper, "activity")
     with keeper.store() as store, keeper.ledger() as ledger:
-        assert news(store, ledger) == (0, 0)
+        assert count_new_entries(store, ledger) == (0, 0)

@@ -5,7 +5,6 @@ from contextlib import closing, contextmanager
 
 from jobs.core.errors import KeeperError
 from jobs.core.files import PRIVATE_FILE, signature
-from jobs.core.health import read_status
 from jobs.core.volume import Volume
 from jobs.mneme.access.choice import Way, choose, serves
 from jobs.mneme.access.direct import change_token, run_alone
@@ -104,9 +103,6 @@ class Access:
         return self._report
 
     def _no_plugin(self) -> KeeperError:
-        has_called = (read_status(self._volume) or {}).get("pluginSeenMs")
-        if has_called or any(self._volume.requests.glob("*.json")):  # but has never reported on the store
-            return KeeperError("plugin_outdated")
         if self._way.reason in ("shared_mount", "unknown_mount"):
             return KeeperError("unsafe_mount", path=self._path.parent, kind=mount_type(self._path))
         return KeeperError("plugin_missing", reason=self._way.reason)

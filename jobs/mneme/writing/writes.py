@@ -38,11 +38,6 @@ def write_changes(store: Store, units: Sequence[Sequence[Change]], scrub: bool =
     return _commit(store, [list(_operations(store, references, unit)) for unit in units], drops, scrub)
 
 
-def write_units(store: Store, units: Sequence[Sequence[Change]]) -> list[bool]:
-    """Apply each unit whole or not at all, and say which were applied."""
-    return [outcome is None for outcome in write_changes(store, units)]
-
-
 def write_operations(
     store: Store, units: Sequence[Sequence[Operation]], scrub: bool = False
 ) -> list[Outcome]:

@@ -1,6 +1,7 @@
 """The checks on the store and its mirror."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from jobs.confidential.entries import has_secret
 from jobs.core.errors import KeeperError
@@ -16,6 +17,7 @@ from jobs.mneme.store import Store
 from jobs.reports.doctor.notes import Note, listing, note, problem_note
 from jobs.reports.status.warnings import store_warnings
 from jobs.reports.status.words import local_time
+from jobs.wording.problems import describe_error
 
 
 def check(keeper: Keeper) -> Iterator[Note]:
@@ -37,7 +39,7 @@ def check(keeper: Keeper) -> Iterator[Note]:
                 # The store may show another volume's changes before any job here has noticed them.
                 hold = purge_hold(keeper, store, ledger)
                 if hold and {"code": hold.code} not in warnings(keeper, ledger):
-                    yield Note("error", hold.describe)
+                    yield Note("error", partial(describe_error, hold))
     except KeeperError as error:
         if error.code != "dsh_closed":
             raise

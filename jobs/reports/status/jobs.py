@@ -1,23 +1,12 @@
 """How each job stands: by the runner's word, and by the ledger, which also knows the runs of commands."""
 
-from datetime import datetime
 from typing import Any
 
 from jobs.core.clock import from_ms, to_iso, to_ms
 from jobs.core.health import Status, is_running
 from jobs.engine.keeper import Keeper
 from jobs.ledger.database import Ledger
-from jobs.schedule import JOBS, scheduled_job
-from jobs.settings.schema import Settings
-
-
-def nightly_cron(settings: Settings, job: str) -> str | None:
-    """None if the job is not scheduled."""
-    return scheduled_job(job).cron(settings)
-
-
-def next_slot(keeper: Keeper, job: str) -> datetime | None:
-    return scheduled_job(job).next_slot(keeper)
+from jobs.schedule import JOBS
 
 
 def without_mended_failures(status: Status, ledger: Ledger) -> Status:

@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 from urllib.parse import quote
 
-from jobs.cli.console import Console, command
+from jobs.cli.console import Console
 from jobs.core.host import as_mounted, checkout, is_windows_path, joined
 from jobs.settings.sources import (
     DEFAULT_DATA_DIR,
@@ -20,7 +20,7 @@ _ROW_ID = "dsh-keeper"
 _DEFAULTS = {"dataDir": DEFAULT_DATA_DIR, "memoryDir": DEFAULT_MEMORY_DIR}
 
 
-@command("plugin")
+@Console.command("plugin")
 def plugin_command(console: Console) -> None:
     """Print the step that installs the DSH plugin."""
     folder, config = _folder(), _config()
@@ -36,7 +36,7 @@ def plugin_command(console: Console) -> None:
 def _folder() -> str:
     if in_image():
         return joined(checkout() or "/path/to/dsh-keeper", "plugin")
-    package = Path(__file__).parents[1]
+    package = Path(__file__).parents[2]
     return str(package / "plugin" if (package / "plugin").is_dir() else package.parent / "plugin")
 
 
@@ -61,6 +61,3 @@ def _module_name(path: str) -> str:
 
 def _yaml(row: object) -> str:
     return json.dumps(row, ensure_ascii=False)
-
-
-COMMANDS = [plugin_command]

@@ -1,27 +1,21 @@
 """`prompt`: what the model is given on each turn."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import nullcontext, suppress
 from dataclasses import asdict
 from textwrap import indent
-from typing import TYPE_CHECKING
 
-from jobs.cli.console import Console, command
+from jobs.cli.keeper_console import KeeperConsole
 from jobs.core.errors import KeeperError
+from jobs.diary.watch import DiaryWatch
+from jobs.reports.prompt import Prompt, estimate_prompt
+from jobs.reports.status.words import local_time
+from jobs.reports.summary import harmless, one_line
 
-if TYPE_CHECKING:
-    from jobs.reports.prompt import Prompt
 
-
-@command("prompt")
-def prompt_command(console: Console) -> None:
+@KeeperConsole.command("prompt")
+def prompt_command(console: KeeperConsole) -> None:
     """Show what mneme would inject, and what dsh-keeper adds. Secrets are masked."""
-    from jobs.diary.watch import DiaryWatch
-    from jobs.reports.prompt import estimate_prompt
-    from jobs.reports.status.words import local_time
-
     keeper = console.keeper
     if keeper.settings.diary_dir:
         with suppress(KeeperError):  # the reminder then says that the diary is unavailable
@@ -35,8 +29,7 @@ def prompt_command(console: Console) -> None:
     console.show(asdict(prompt) | sizes, [*lines, *_describe_texts(console, prompt)])
 
 
-def _describe_entries(console: Console, prompt: Prompt) -> Iterator[str]:
-    from jobs.reports.summary import harmless, one_line
+def _describe_entries(console: KeeperConsole, prompt: Prompt) -> Iterator[str]:
 
     yield console.say("prompt.entries", count=len(prompt.entries), chars=prompt.entry_chars)
     yield console.say("prompt.estimate")
@@ -48,8 +41,7 @@ def _describe_entries(console: Console, prompt: Prompt) -> Iterator[str]:
     yield ""
 
 
-def _describe_texts(console: Console, prompt: Prompt) -> Iterator[str]:
-    from jobs.reports.summary import harmless
+def _describe_texts(console: KeeperConsole, prompt: Prompt) -> Iterator[str]:
 
     yield (
         console.say("prompt.texts", chars=prompt.text_chars)
@@ -59,6 +51,3 @@ def _describe_texts(console: Console, prompt: Prompt) -> Iterator[str]:
     for text in prompt.texts:
         yield "\n  " + console.say(f"prompt.text_{text.name}", chars=text.chars)
         yield indent(harmless(text.text), "    ")
-
-
-COMMANDS = [prompt_command]

@@ -1,20 +1,17 @@
-"""`review`, `pin` and `unpin`."""
-
-from __future__ import annotations
+"""`review`."""
 
 import sys
-from typing import TYPE_CHECKING
 
 import click
 
-from jobs.cli.console import Console, command
+from jobs.cli.keeper_console import KeeperConsole
+from jobs.cli.reviewing import ask_about, drawn
 from jobs.confidential.entries import masked_memory
+from jobs.ledger.queue import KINDS
+from jobs.review.backlog import backlog
+from jobs.review.settling import settle_all
+from jobs.triage.planning.cases import Case, ReviewAnswer
 
-if TYPE_CHECKING:
-    from jobs.triage.planning.cases import Case
-
-# As in jobs.ledger.queue, which is too slow to import for `health`.
-_KINDS = ("secret", "conflict", "duplicate", "stale", "unclear")
 _GROUP_FLAGS = ("--merge", "--supersede", "--distinct")
 
 
@@ -34,7 +31,7 @@ class _TakingGroups(click.Command):
         return super().parse_args(ctx, words)
 
 
-@command("review", _TakingGroups)
+@KeeperConsole.command("review", _TakingGroups)
 @click.option("--keep", metavar="ID", multiple=True, help="Leave this entry where it is.")
 @click.option("--move", metavar="ID", multiple=True, help="Make this entry a project memory.")
 @click.option("--archive", metavar="ID", multiple=True, help="Archive this entry.")
@@ -45,20 +42,15 @@ class _TakingGroups(click.Command):
 @click.option("--distinct", metavar="ID ID...", multiple=True, help="These are all true, and no duplicates.")
 @click.option("--list", "list_only", is_flag=True, help="List the cases, and ask nothing.")
 @click.option("--all", "everything", is_flag=True, help="Also take entries that are merely unclear.")
-@click.option("--kind", type=click.Choice(_KINDS), help="Only cases of this kind.")
+@click.option("--kind", type=click.Choice(KINDS), help="Only cases of this kind.")
 def review_command(
-    console: Console,
+    console: KeeperConsole,
     list_only: bool,
-    everything: bool = False,
-    kind: str | None = None,
+    everything: bool,
+    kind: str | None,
     **answers: tuple[str, ...],
 ) -> None:
     """List what triage left open, and settle it. Several answers can be given at once."""
-    from jobs.cli.reviewing import ask_about, drawn
-    from jobs.review.backlog import backlog
-    from jobs.review.settling import settle_all
-    from jobs.triage.planning.cases import ReviewAnswer
-
     given = []
     for verb, values in answers.items():
         for ids in (value.split() for value in values):
@@ -92,24 +84,3 @@ def _as_json(case: Case) -> dict[str, object]:
         "entries": entries,
         "suggestion": answer and {"answer": answer.verb, "ids": answer.ids, "into": answer.into or None},
     }
-
-
-@command("pin")
-@click.argument("memory_id")
-def pin_command(console: Console, memory_id: str) -> None:
-    """Exempt an entry from triage and purge."""
-    from jobs.engine.pins import pin
-
-    console.show_run(pin(console.worker, memory_id))
-
-
-@command("unpin")
-@click.argument("memory_id")
-def unpin_command(console: Console, memory_id: str) -> None:
-    """Take a pin off."""
-    from jobs.engine.pins import unpin
-
-    console.show_run(unpin(console.worker, memory_id))
-
-
-COMMANDS = [review_command, pin_command, unpin_command]

@@ -7,21 +7,20 @@ from typing import Any, BinaryIO
 
 import click
 
-from jobs.cli.console import Console, command, dry_run_option
+from jobs.cli.console import Console, dry_run_option
 from jobs.core.errors import UsageError
+from jobs.core.volume import Volume
+from jobs.settings.load import PAGE_EDITABLE, load, read_saved, save, variable_name
+from jobs.settings.parsing import WITHHELD, Expression, parse_settings
+from jobs.settings.schema import FIELD_BY_KEY
 from jobs.settings.sources import MAX_CONFIG_BYTES, in_image, variable
 
 
-@command("import")
+@Console.command("import")
 @click.argument("file", type=click.File("rb"))
 @dry_run_option
 def _import_command(console: Console, file: BinaryIO, dry_run: bool) -> None:
     """Take the two old plugins' settings from a DSH patch file. `-` reads standard input."""
-    from jobs.core.volume import Volume
-    from jobs.settings.load import PAGE_EDITABLE, load, read_saved, save
-    from jobs.settings.parsing import WITHHELD, Expression
-    from jobs.settings.schema import FIELD_BY_KEY
-
     found = _read(file)
     withheld = [key for key in found if found[key] is WITHHELD]
     found = {key: value for key, value in found.items() if key not in withheld}
@@ -53,11 +52,9 @@ def _import_command(console: Console, file: BinaryIO, dry_run: bool) -> None:
     console.show({"saved": saved, "by_hand": by_hand, **not_taken, "dry_run": dry_run}, lines)
 
 
-@command("config", click.Group, commands=[_import_command], invoke_without_command=True)
+@Console.command("config", click.Group, commands=[_import_command], invoke_without_command=True)
 def config_command(console: Console) -> None:
     """Show each setting and where its value comes from. Secrets are masked."""
-    from jobs.settings.load import load
-
     if click.get_current_context().invoked_subcommand:
         return
     configuration = load()
@@ -74,7 +71,6 @@ def config_command(console: Console) -> None:
 
 
 def _read(file: BinaryIO) -> dict[str, Any]:
-    from jobs.settings.parsing import parse_settings
 
     path = Path(getattr(file, "name", "-"))
     try:
@@ -101,11 +97,7 @@ def _as_yaml(values: Mapping[str, Any]) -> list[str]:
 
 
 def _as_env(values: Mapping[str, Any]) -> list[str]:
-    from jobs.settings.load import variable_name
 
     # Compose takes what is in single quotes literally, a Windows path too.
     texts = {key: str(value).replace("'", "\\'") for key, value in values.items() if key != "stateFile"}
     return [f"{variable_name(key)}='{text}'" for key, text in texts.items()]
-
-
-COMMANDS = [config_command]

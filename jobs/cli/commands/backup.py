@@ -1,40 +1,35 @@
 """`backup create`, `list` and `restore`."""
 
-from __future__ import annotations
-
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from jobs.cli.console import Console, command, dry_run_option, print_line
+from jobs.backup.job import back_up
+from jobs.backup.restore_plan import RestorePlan, plan_restore
+from jobs.backup.restoring import restore_backup
+from jobs.backup.shelf import Backup, list_backups
+from jobs.cli.console import dry_run_option, print_line
+from jobs.cli.keeper_console import KeeperConsole
+from jobs.core.clock import to_iso
 from jobs.core.errors import KeeperError, UsageError
 from jobs.core.host import on_host
-
-if TYPE_CHECKING:
-    from jobs.backup.restore_plan import RestorePlan
-    from jobs.backup.shelf import Backup
+from jobs.reports.status.words import local_time
 
 
-@command("create")
+@KeeperConsole.command("create")
 @click.option("--to", "folder", type=Path, metavar="FOLDER", help="Write here, not to backupDir.")
 @click.option("--afresh", is_flag=True, help="Accept a backupDir whose earlier backups are all gone.")
-def create_command(console: Console, folder: Path | None, afresh: bool) -> None:
+def create_command(console: KeeperConsole, folder: Path | None, afresh: bool) -> None:
     """Write a verified backup, unless nothing has changed."""
-    from jobs.backup.job import back_up
-
     run = back_up(console.worker, folder=folder, afresh=afresh)
     if not console.as_json:
         print_line("\n".join(console.say(key, **values) for key, values in run.notes))
 
 
-@command("list")
-def list_command(console: Console) -> None:
+@KeeperConsole.command("list")
+def list_command(console: KeeperConsole) -> None:
     """List the backups in backupDir, newest first."""
-    from jobs.backup.shelf import list_backups
-    from jobs.core.clock import to_iso
-
     backups = list_backups(console.keeper.settings)
     values = [
         {
@@ -51,15 +46,12 @@ def list_command(console: Console) -> None:
     console.show(values, [_listed(console, backup) for backup in backups] or [console.say("backup.none")])
 
 
-@command("restore")
+@KeeperConsole.command("restore")
 @click.argument("file", type=Path)
 @dry_run_option
 @click.option("--yes", is_flag=True, help="Do not ask before restoring.")
-def restore_command(console: Console, file: Path, dry_run: bool, yes: bool) -> None:
+def restore_command(console: KeeperConsole, file: Path, dry_run: bool, yes: bool) -> None:
     """Go back to a backup. What it replaces is set aside. Stop DSH and the runner first."""
-    from jobs.backup.restore_plan import plan_restore
-    from jobs.backup.restoring import restore_backup
-
     console.ignores_saved_settings = True  # they name no folder, may be damaged, and are about to be replaced
     plan = plan_restore(console.keeper, file)
     if not console.as_json:
@@ -79,8 +71,7 @@ def restore_command(console: Console, file: Path, dry_run: bool, yes: bool) -> N
     )
 
 
-def _listed(console: Console, backup: Backup) -> str:
-    from jobs.reports.status.words import local_time
+def _listed(console: KeeperConsole, backup: Backup) -> str:
 
     if backup.problem:
         return console.say("backup.unreadable", name=backup.path.name, reason=backup.problem)
@@ -94,8 +85,7 @@ def _listed(console: Console, backup: Backup) -> str:
     )
 
 
-def _preview(console: Console, plan: RestorePlan) -> list[str]:
-    from jobs.reports.status.words import local_time
+def _preview(console: KeeperConsole, plan: RestorePlan) -> list[str]:
 
     manifest = plan.manifest
     when = local_time(console.keeper.settings, manifest.created)
@@ -116,7 +106,6 @@ def _preview(console: Console, plan: RestorePlan) -> list[str]:
 
 
 def _as_json(plan: RestorePlan) -> dict[str, object]:
-    from jobs.core.clock import to_iso
 
     parts = {
         part.name: {"folder": part.shown, "written": len(part.written), "set_aside": len(part.set_aside)}
@@ -132,8 +121,6 @@ def _as_json(plan: RestorePlan) -> dict[str, object]:
     }
 
 
-COMMANDS = [
-    click.Group(
-        "backup", [create_command, list_command, restore_command], help="Back everything up, and restore it."
-    )
-]
+backup_command = click.Group(
+    "backup", [create_command, list_command, restore_command], help="Back everything up, and restore it."
+)

@@ -1,30 +1,25 @@
 """`erase`: the one command that cannot be undone."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator
 from dataclasses import asdict
-from typing import TYPE_CHECKING
 
 import click
 
-from jobs.cli.console import Console, command, dry_run_option, print_line
+from jobs.cli.console import dry_run_option, print_line
+from jobs.cli.keeper_console import KeeperConsole
 from jobs.core.errors import UsageError
 from jobs.core.host import on_host
+from jobs.erase.job import Erasure, erase, preview, resume
+from jobs.reports.summary import one_line
 
-if TYPE_CHECKING:
-    from jobs.erase.job import Erasure
 
-
-@command("erase")
+@KeeperConsole.command("erase")
 @click.argument("memory_id")
 @dry_run_option
 @click.option("--yes", is_flag=True, help="Do not ask first.")
-def erase_command(console: Console, memory_id: str, dry_run: bool, yes: bool) -> None:
+def erase_command(console: KeeperConsole, memory_id: str, dry_run: bool, yes: bool) -> None:
     """Remove one entry and its text for good. This cannot be undone."""
-    from jobs.erase.job import erase, preview, resume
-
     if not dry_run and (resumed := resume(console.keeper, memory_id)):  # it was confirmed the first time
         console.show(_document(resumed, resumed, dry_run), _result_lines(console, resumed))
         return
@@ -59,8 +54,7 @@ def _document(plan: Erasure, result: Erasure, dry_run: bool) -> dict[str, object
     }
 
 
-def _plan_lines(console: Console, plan: Erasure) -> Iterator[str]:
-    from jobs.reports.summary import one_line
+def _plan_lines(console: KeeperConsole, plan: Erasure) -> Iterator[str]:
 
     yield f"{plan.id}  {one_line(plan.title)}"
     if plan.content:
@@ -76,7 +70,7 @@ def _plan_lines(console: Console, plan: Erasure) -> Iterator[str]:
         yield "  " + console.say("erase.holder", id=holder.id, title=one_line(holder.title), **facts)
 
 
-def _result_lines(console: Console, done: Erasure) -> Iterator[str]:
+def _result_lines(console: KeeperConsole, done: Erasure) -> Iterator[str]:
     yield console.say("erase.done" if done.finished else "erase.waiting", id=done.id)
     yield from (console.say("erase.remaining", path=path) for path in done.remaining)
     yield from (console.say("erase.damaged", path=path) for path in done.damaged)
@@ -85,10 +79,7 @@ def _result_lines(console: Console, done: Erasure) -> Iterator[str]:
     yield from _out_of_reach(console)
 
 
-def _out_of_reach(console: Console) -> Iterator[str]:
+def _out_of_reach(console: KeeperConsole) -> Iterator[str]:
     yield console.say("erase.out_of_reach")
     if folder := console.keeper.settings.backup_dir:
         yield console.say("erase.backups", path=folder)
-
-
-COMMANDS = [erase_command]
