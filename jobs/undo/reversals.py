@@ -90,6 +90,8 @@ def _reversal(record: DecisionRecord, now: Memory, original: DecisionRecord | No
         return change(now, after, action, "user", reason, **more)
     reason = "restore_undone" if record.reason == "restored" else "redone"
     if original and (original.action in ARCHIVING_ACTIONS) == removes and not returns:
-        return change(now, after, cast(Action, original.action), "user", reason, into=original.keeper, **more)
+        return change(
+            now, after, cast(Action, original.action), "user", reason, into=original.survivor, **more
+        )
     action = "archive" if removes else "move" if after.type != now.type else "restore"
     return change(now, after, action, "user", reason, **more)

@@ -15,8 +15,8 @@ from jobs.ledger.database import Ledger
 from jobs.mneme.store import Store
 from jobs.purge.job import plan_purge
 from jobs.purge.plan import PurgePlan
-from jobs.reports.status.jobs import next_slot
 from jobs.reports.summary import headline
+from jobs.schedule import scheduled_job
 from jobs.triage.job import triage
 
 _KEPT_SECONDS = 300
@@ -47,7 +47,7 @@ def preview_triage(keeper: Keeper, ledger: Ledger) -> TriagePreview:
 
 
 def preview_purge(keeper: Keeper, store: Store, ledger: Ledger) -> PurgePreview:
-    slot, hold = next_slot(keeper, "purge"), purge_hold(keeper, store, ledger)
+    slot, hold = scheduled_job("purge").next_slot(keeper), purge_hold(keeper, store, ledger)
 
     def plan() -> PurgePreview:
         now = plan_purge(keeper, store, ledger, keeper.clock())

@@ -7,7 +7,7 @@ from jobs.engine.pins import pin, unpin
 from jobs.engine.run import start_run
 from jobs.review.backlog import backlog
 from jobs.review.settling import settle
-from jobs.triage.job import triage
+from jobs.triage.job import count_new_entries, triage
 from jobs.triage.planning.known import Known
 from jobs.triage.planning.plan import plan_triage
 from tests.support.stores import ALLERGY, LONG, PROJECT, SHORT, TRIVIA, UNCLEAR
