@@ -7,7 +7,7 @@ from typing import Any, Literal, Protocol
 
 Action = Literal[
     "keep", "move", "merge", "supersede", "archive", "defer", "purge", "restore", "hide", "show", "tag", "copy",
-    "erase",
+    "erase", "edit", "forget",
 ]  # fmt: skip
 Decider = Literal["rule", "model", "user"]
 

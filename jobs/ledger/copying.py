@@ -12,7 +12,7 @@ from jobs.core.files import PRIVATE_FILE
 from jobs.ledger.database import Ledger
 
 # These change on a night when nothing happens, or only along with `decisions`.
-_PASSING_TABLES = ("runs", "totals", "meta", "requests", "seen", "images")
+_PASSING_TABLES = ("runs", "totals", "meta", "requests", "seen", "images", "readings")
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from jobs.ledger.answers import Answers
 from jobs.ledger.archivings import Archivings
 from jobs.ledger.choices import Choices
 from jobs.ledger.decisions import Decisions
+from jobs.ledger.readings import Readings
 from jobs.ledger.runs import Runs
 from jobs.ledger.schema import FORMAT, MIGRATIONS
 from jobs.ledger.seen import Savings, Seen
@@ -23,6 +24,8 @@ from jobs.ledger.tables import AMONG, Meta, Tables, listed
 
 BUSY_TIMEOUT_SECONDS = 15
 _CACHES = ("seen", "owners", "answers", "review", "savings")
+# Readings go by an entry's text, so they hold in any store.
+_ALL_CACHES = (*_CACHES, "readings")
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 
 
@@ -54,6 +57,7 @@ class Ledger(Tables):
         self.choices = Choices(db)
         self.seen = Seen(db)
         self.savings = Savings(db)
+        self.readings = Readings(db)
         self.answers = Answers(db)
         self.inbox = Inbox(db)
         self.archivings = Archivings(db)
@@ -69,11 +73,11 @@ class Ledger(Tables):
         self.stores.turn_to(store, _CACHES, ts)
 
     def cached_ids(self) -> set[str]:
-        return set(self.column(" UNION ".join(f"SELECT memory FROM {table}" for table in _CACHES)))
+        return set(self.column(" UNION ".join(f"SELECT memory FROM {table}" for table in _ALL_CACHES)))
 
     def drop_caches(self, ids: Collection[str]) -> None:
         with self.transaction():
-            for table in _CACHES:
+            for table in _ALL_CACHES:
                 self.run(f"DELETE FROM {table} WHERE memory {AMONG}", listed(ids))
             self.run(f"DELETE FROM review WHERE other {AMONG}", listed(ids))
 

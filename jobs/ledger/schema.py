@@ -6,7 +6,7 @@ from jobs.ledger.archivings import Archivings
 from jobs.ledger.records import read_records
 from jobs.mneme.rows import version_of
 
-FORMAT = 2
+FORMAT = 3
 MIGRATIONS = Migrations("ledger")
 
 _FORMAT_1 = """
@@ -92,3 +92,16 @@ def format_2(db: Database) -> None:
             "UPDATE effects SET found = ? WHERE memory = ? AND ts = ?",
             [(version_of(r.before), r.memory, r.ts) for r in reversed(writes) if r.before],
         )
+
+
+_FORMAT_3 = """
+CREATE TABLE readings (
+    memory TEXT, kind TEXT, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (kind, memory)) WITHOUT ROWID;
+PRAGMA user_version = 3
+"""
+
+
+@MIGRATIONS()
+def format_3(db: Database) -> None:
+    for statement in _FORMAT_3.split(";"):
+        db.execute(statement)

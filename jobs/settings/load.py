@@ -35,7 +35,8 @@ MODEL_OPTIONS = ("llmProvider", "llmScope", "llmFallback", "llmBatchSize", "llmD
 PURGE_OPTIONS = (
     "purgeDays", "purgeOnSchedule", "purgeCron", "purgeScope", "purgeMaxImportance", "snapshotDays", "historyDays",
 )  # fmt: skip
-STORE_OPTIONS = TRIAGE_OPTIONS + MODEL_OPTIONS + PURGE_OPTIONS
+BRIEF_OPTIONS = ("briefChars", "recallEntries", "weeklyNotice")
+STORE_OPTIONS = BRIEF_OPTIONS + TRIAGE_OPTIONS + MODEL_OPTIONS + PURGE_OPTIONS
 BACKUP_OPTIONS = ("backupCron", "backupKeepDaily", "backupKeepWeekly", "backupKeepMonthly")
 # Never a path, an address or a key: the page must not be able to send memories elsewhere.
 PAGE_EDITABLE = DIARY_OPTIONS + STORE_OPTIONS + BACKUP_OPTIONS

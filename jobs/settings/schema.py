@@ -165,6 +165,10 @@ class Settings(BaseSettings):
     history_days: Days = 180
     allow_unsafe_mount: bool = False
 
+    brief_chars: int = Field(6000, ge=0, le=100_000)
+    recall_entries: int = Field(6, ge=0, le=50)
+    weekly_notice: bool = True
+
     backup_dir: Place | None = None
     backup_cron: Cron = "0 4 * * *"
     backup_keep_daily: int = Field(7, ge=0, le=MAX_DAYS)

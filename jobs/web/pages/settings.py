@@ -20,7 +20,7 @@ _REPLACING_LISTS = {"exemptKeywords": "extraExemptKeywords", "projectKeywords": 
 _MANY_LINES = ("questions", "diaryTemplate", "diaryGuide", *_REPLACING_LISTS, *_REPLACING_LISTS.values())
 _CHOICES = {"language": ("zh", "en"), "llmScope": ("", "open", "all"), "purgeScope": ("all", "ours")}
 _SECTIONS = {
-    "triage": load.TRIAGE_OPTIONS,
+    "triage": load.BRIEF_OPTIONS + load.TRIAGE_OPTIONS,
     # llmProvider has its own button, beside the words on what will be sent.
     "model": [key for key in load.MODEL_OPTIONS if key != "llmProvider"],
     "purge": load.PURGE_OPTIONS,
