@@ -4,8 +4,9 @@ import pytest
 from playwright.sync_api import expect
 
 from jobs.review.backlog import backlog
-from jobs.review.settling import settle
+from jobs.review.settling import settle_all
 from jobs.triage.job import triage
+from jobs.triage.planning.cases import ReviewAnswer
 from jobs.web.display.names import names_of
 from tests.support.stores import UNCLEAR, stamp
 
@@ -177,8 +178,8 @@ def test_a_partial_take_back_lists_what_it_skipped_and_why(world, visit):
 def test_accept_all_skips_and_names_stale_cases_and_applies_the_rest(world, visit):
     replaced, all_true, edited, fresh = (changed_taste(world, food) for food in FOODS[:4])
     visitor = review(world, visit)
-    settle(world.keeper(), "supersede", *replaced)
-    settle(world.keeper(), "distinct", *all_true)
+    elsewhere = [ReviewAnswer("supersede", replaced[:1], replaced[1]), ReviewAnswer("distinct", all_true)]
+    settle_all(world.keeper(), elsewhere)
     world.store.update(edited[0], content="用户对洋葱过敏。")
     visitor.press(re.compile("采纳本页全部建议"))
     expect(visitor.notice).to_contain_text("已用「生姜口味」取代「生姜的口味」")

@@ -19,7 +19,8 @@ from jobs.ledger.records import DecisionRecord
 from jobs.ledger.runs import RunRecord
 from jobs.mneme.store import Store
 from jobs.purge.snapshots import purged_entries
-from jobs.review.settling import settle
+from jobs.review.settling import settle_all
+from jobs.triage.planning.cases import ReviewAnswer
 from jobs.undo.job import restore, restore_all, undo
 from jobs.undo.standing import standings
 from jobs.web.context import (
@@ -41,7 +42,7 @@ RUNS_PER_PAGE = 25
 
 
 def _archive(keeper: Keeper, memory_id: str) -> Run:
-    return settle(keeper, "archive", memory_id)
+    return settle_all(keeper, [ReviewAnswer("archive", (memory_id,))])
 
 
 _ENTRY_ACTIONS = {"restore": restore, "archive": _archive, "pin": pin, "unpin": unpin}

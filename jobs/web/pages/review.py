@@ -8,10 +8,9 @@ from flask.typing import ResponseReturnValue
 from jobs.confidential.entries import masked_memory
 from jobs.core.memory import Memory, digest
 from jobs.ledger.queue import KINDS
-from jobs.reports.summary import headline
 from jobs.review.backlog import backlog
 from jobs.review.offers import merged_preview, offered
-from jobs.review.settling import settle, settle_all
+from jobs.review.settling import settle_all
 from jobs.triage.planning.cases import Case, ReviewAnswer
 from jobs.web.context import confirm, go_back, live, page_number, store_for_reading, words
 from jobs.web.display.differences import Folded, folded
@@ -104,15 +103,10 @@ def _chosen() -> dict[int, ReviewAnswer]:
 
 @blueprint.post("/review")
 def answer() -> ResponseReturnValue:
-    form, keeper = request.form, live().keeper
-    if "answer" in form:  # one answer, by id
-        run = settle(keeper, form["answer"], form["memory"], form["other"], form["shown"])
-        tell(Notice(headline(run, keeper.settings.language), run=run.id, undoable=True))
-        return go_back(url_for("review.cases"))
     if not (chosen := _chosen()):
         tell(Notice([words("page.nothing_chosen")]))
         return go_back(url_for("review.cases"))
     answers = list(chosen.values())
-    run = settle_all(keeper, answers, skip_stale=True)
+    run = settle_all(live().keeper, answers, skip_stale=True)
     # The answered cases leave, so the next one moves up by their number.
     return confirm(run, sentences(run, answers), place=f"case-{max(chosen) + 1 - len(chosen)}")
