@@ -58,6 +58,12 @@ def back_off(keeper: Keeper, ledger: Ledger, reason: str, retry_after: float) ->
     ledger.meta.set("model_trouble", record)
 
 
+def end_backoff(keeper: Keeper, ledger: Ledger) -> None:
+    """The runner then asks again at once."""
+    if failure := ledger.meta.get("model_trouble"):
+        ledger.meta.set("model_trouble", failure | {"until": to_ms(keeper.clock())})
+
+
 def _today(keeper: Keeper) -> str:
     return keeper.clock().astimezone(keeper.settings.zone).date().isoformat()
 
