@@ -15,7 +15,6 @@ _HAN_RUN, _LATIN_WORD = re.compile(f"[{HAN}]+"), re.compile("[a-z]+")
 STEM = rf"(?<![^\W_{HAN}])[^\W_{HAN}]{{1,5}}"
 _WORD = re.compile(rf"[{HAN}]|{STEM}")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
-_SENTENCE_BREAK = re.compile(r"。|\.\s|.\n")
 
 
 @cache
@@ -60,11 +59,6 @@ def squash(folded: str) -> str:
 def length(folded: str) -> int:
     """In Chinese characters. A Latin word counts as two."""
     return sum(map(len, _HAN_RUN.findall(folded))) + 2 * len(_LATIN_WORD.findall(folded))
-
-
-def opens_with(text: str, start: str) -> bool:
-    """Whether `start` is, letter for letter, the first sentences of `text`."""
-    return bool(start) and text.startswith(start) and bool(_SENTENCE_BREAK.match(text, len(start) - 1))
 
 
 def bigrams(text: str) -> set[str]:

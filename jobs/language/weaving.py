@@ -4,14 +4,10 @@ import re
 from dataclasses import dataclass, field
 
 from jobs.language.gist import clauses, locate, reduce, tokens
+from jobs.language.sentences import opens_with, sentences
 from jobs.language.spelling import spelled_differently
-from jobs.language.text import fold, opens_with, squash
+from jobs.language.text import fold, squash
 
-_NO_FULL_STOP = "".join(
-    rf"(?<!\b{short}\.)"
-    for short in ("[A-Z]", "[DM]r", "Mrs", "M[st]", "Prof", "St", "No", "vs", r"e\.g", r"i\.e")
-)
-_SENTENCE_END = re.compile(rf"(?<=[。！？；])(?![”’」』）。！？])|(?<=[.!?;]){_NO_FULL_STOP}\s+")
 _BLOCK = re.compile(r"^[ \t]*```(?s:.*?)\n[ \t]*```.*$|^.*$", re.MULTILINE)
 _ITEM = re.compile(r"\s*(?:[-*+] |\||\d+[.)、])")
 _HEADING = re.compile(r"\s*(?:#.*|\*\*.*\*\*|.*[:：])\s*")
@@ -24,10 +20,6 @@ _LEANS_BACK = re.compile(
 class _Section:
     heading: str
     lines: list[str] = field(default_factory=list)
-
-
-def sentences(text: str) -> list[str]:
-    return [sentence.strip() for sentence in _SENTENCE_END.split(text) if sentence.strip()]
 
 
 def blocks(text: str) -> list[str]:

@@ -9,7 +9,7 @@ from jobs.language.gist import Gist
 from jobs.language.timing.reading import ANY_MONDAY, read_timing
 from jobs.triage.planning.cases import Case, ReviewAnswer
 from jobs.triage.planning.draft import ROUTED_TYPES
-from jobs.triage.planning.duplicates import audience, keeper_rank
+from jobs.triage.planning.duplicates import audience, survivor_rank
 from jobs.triage.planning.merge import merge
 
 
@@ -59,7 +59,7 @@ def merging(case: Case) -> ReviewAnswer | None:
     entries = case.entries
     if merge_obstacle(entries) or would_garble(case):
         return None
-    survivor = min(map(Gist, entries), key=keeper_rank).memory.id
+    survivor = min(map(Gist, entries), key=survivor_rank).memory.id
     return ReviewAnswer(
         "merge", _without([memory.id for memory in entries], survivor), survivor, case.question
     )

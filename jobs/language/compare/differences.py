@@ -10,9 +10,10 @@ from jobs.language.compare.marks import FIGURE, frames, marks
 from jobs.language.compare.titles import title_obstacle
 from jobs.language.gist import BREAK, Gist, clauses, locate, names_the_user, tokens
 from jobs.language.keywords import Keywords
+from jobs.language.sentences import opens_with
 from jobs.language.signs import names_an_undertaking
 from jobs.language.spelling import spelled_differently
-from jobs.language.text import HAN, any_of, items, opens_with, squash, telling_words, word_file
+from jobs.language.text import HAN, any_of, items, squash, telling_words, word_file
 
 # Texts this alike differ in a word or two, so the reason for not merging can name it.
 _CLOSE_RATIO, _SAME_CLAUSE_RATIO = 60, 80
@@ -39,13 +40,18 @@ def _back_reference() -> re.Pattern[str]:
     )
 
 
-def obstacle(keeper: Gist, member: Gist) -> str | None:
-    """None if `keeper` says all that `member` does. Otherwise a reason code."""
-    if keeper.memory.has_template_braces or member.memory.has_template_braces:
+def obstacle(survivor: Gist, member: Gist) -> str | None:
+    """None if `survivor` says all that `member` does. Otherwise a reason code."""
+    if survivor.memory.has_template_braces or member.memory.has_template_braces:
         return "template_braces"  # a merge could raise it into the prompt, where it fails every turn
-    if keeper.memory.content != member.memory.content and (reason := _body_obstacle(keeper, member)):
+    if survivor.memory.content != member.memory.content and (reason := _body_obstacle(survivor, member)):
         return reason
-    return None if keeper.memory.title == member.memory.title else title_obstacle(keeper, member)
+    return None if survivor.memory.title == member.memory.title else title_obstacle(survivor, member)
+
+
+def says_all(holder: Gist, other: Gist) -> bool:
+    """The one proof that an entry can stand for another."""
+    return obstacle(holder, other) is None
 
 
 def says_the_opposite(first: Gist, second: Gist) -> bool:
@@ -86,30 +92,32 @@ def _signs_of_change(gist: Gist) -> dict[str, set[str]]:
     return _changes().find(f"{gist.title}\n{gist.body}")
 
 
-def _body_obstacle(keeper: Gist, member: Gist) -> str | None:
-    if (around := _around(keeper, member)) is None:
-        return _difference(keeper.text, member.text)
+def _body_obstacle(survivor: Gist, member: Gist) -> str | None:
+    if (around := _around(survivor, member)) is None:
+        return _difference(survivor.text, member.text)
     before, after = around
     if reason := _extension_obstacle(member.text, before, _without_explanations(after)):
         return reason
-    if not _goes_on_from(keeper, member) and (
-        reason := _case_or_punctuation_differs(keeper, member, keeper.clauses, member.clauses)
+    if not _goes_on_from(survivor, member) and (
+        reason := _case_or_punctuation_differs(survivor, member, survivor.clauses, member.clauses)
     ):
         return reason
     # "In this project, use tabs" is narrower than "Use tabs".
     return None if before == [BREAK] or _is_own_statement(member, _spelled(before)) else "differs_condition"
 
 
-def _around(keeper: Gist, member: Gist) -> tuple[list[str], list[str]] | None:
-    """The keeper's words before and after the member's, if it holds them as whole clauses."""
-    if _goes_on_from(keeper, member):
-        return [BREAK], clauses(keeper.text[len(member.text) :])
-    return locate(member.clauses, keeper.clauses) if member.key in keeper.key else None
+def _around(survivor: Gist, member: Gist) -> tuple[list[str], list[str]] | None:
+    """The survivor's words before and after the member's, if it holds them as whole clauses."""
+    if _goes_on_from(survivor, member):
+        return [BREAK], clauses(survivor.text[len(member.text) :])
+    return locate(member.clauses, survivor.clauses) if member.key in survivor.key else None
 
 
-def _goes_on_from(keeper: Gist, member: Gist) -> bool:
+def _goes_on_from(survivor: Gist, member: Gist) -> bool:
     """A re-save that only adds sentences, which need not be read from its start."""
-    return opens_with(keeper.memory.content, member.memory.content) and keeper.text.startswith(member.text)
+    return opens_with(survivor.memory.content, member.memory.content) and survivor.text.startswith(
+        member.text
+    )
 
 
 def _is_own_statement(member: Gist, lead: str) -> bool:
@@ -212,10 +220,10 @@ def _tokens_of(text: str) -> frozenset[str]:
 
 
 def _case_or_punctuation_differs(
-    keeper: Gist, member: Gist, ours: list[str], theirs: list[str]
+    survivor: Gist, member: Gist, ours: list[str], theirs: list[str]
 ) -> str | None:
     """Case and punctuation are folded, except where they carry the meaning."""
-    if spelled_differently(keeper.memory.content, member.memory.content):
+    if spelled_differently(survivor.memory.content, member.memory.content):
         return "differs_wording"
     # "No, spicy" is not "No spicy".
     return "differs_negation" if _lone_negations(ours) != _lone_negations(theirs) else None

@@ -69,10 +69,10 @@ def names_another_subject(gist: Gist) -> bool:
     )
 
 
-def title_obstacle(keeper: Gist, member: Gist) -> str | None:
+def title_obstacle(survivor: Gist, member: Gist) -> str | None:
     """A title often holds the subject that the body leaves out."""
-    body, own = keeper.body[:_READ_CHARS], _body(member.body[:_READ_CHARS])
-    ours, theirs = (_labels().sub(" ", gist.title) for gist in (keeper, member))
+    body, own = survivor.body[:_READ_CHARS], _body(member.body[:_READ_CHARS])
+    ours, theirs = (_labels().sub(" ", gist.title) for gist in (survivor, member))
     our_marks, their_marks = _unexplained_marks(ours, body), _unexplained_marks(theirs, body)
     # Where the body says who it is about, a mark in one title alone only adds detail.
     detail = (
@@ -89,14 +89,14 @@ def title_obstacle(keeper: Gist, member: Gist) -> str | None:
         return None
     if _unexplained(ours, theirs, body) and (
         (
-            _are_parallel(keeper.title, member.title)
+            _are_parallel(survivor.title, member.title)
             and not any(_sums_up(title, body) for title in (ours, theirs))
         )
         or own.has_stand_ins
-        or all(_may_be_a_name(gist.title, body) for gist in (keeper, member))
+        or all(_may_be_a_name(gist.title, body) for gist in (survivor, member))
     ):
         return "differs_title"
-    return None if _stands_alone(keeper, member) else "differs_title"
+    return None if _stands_alone(survivor, member) else "differs_title"
 
 
 def _may_be_a_name(title: str, body: str) -> bool:
@@ -121,16 +121,16 @@ def _terms(text: str) -> set[str]:
     return {*_WORD.findall(text), *_HAN_PAIR.findall(text)}
 
 
-def _stands_alone(keeper: Gist, member: Gist) -> bool:
+def _stands_alone(survivor: Gist, member: Gist) -> bool:
     """Whether the body says what it is about, so that a title is only a label."""
     size = (own := _body(member.body[:_READ_CHARS])).length
     if (
-        _body(keeper.body[:_READ_CHARS]).names_the_user
+        _body(survivor.body[:_READ_CHARS]).names_the_user
         or size >= SELF_CONTAINED_LENGTH
         or own.names_an_undertaking
     ):
         return True
-    titles = keeper.title, member.title
+    titles = survivor.title, member.title
     # Two bare words may be two names.
     may_be_subjects = any(map(names_an_undertaking, titles)) or max(map(length, titles)) <= 3
     # A title that repeats a word of the body sums it up, so there a shorter body will do.

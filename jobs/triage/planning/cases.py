@@ -33,7 +33,6 @@ class Case:
     memory: Memory
     other: Memory | None
     reason: str
-    allowed: tuple[str, ...] = ()  # what a model may choose
     more: tuple[Memory, ...] = ()
     times: Mapping[str, str] = field(default_factory=dict, compare=False)  # when each text was saved
     suggestion: ReviewAnswer | None = None
@@ -44,11 +43,10 @@ class Case:
         cls,
         members: Sequence[Memory],
         reason: str = "",
-        allowed: tuple[str, ...] = (),
         times: Mapping[str, str] | None = None,
     ) -> "Case":
         first, *others = members
-        return cls(first, next(iter(others), None), reason, allowed, tuple(others[1:]), times or {})
+        return cls(first, next(iter(others), None), reason, tuple(others[1:]), times or {})
 
     @property
     def members(self) -> tuple[Memory, ...]:
@@ -69,7 +67,12 @@ class Case:
 
     @property
     def askable(self) -> bool:
-        return bool(self.allowed) and all(may_leave_machine(memory) for memory in self.members)
+        return all(may_leave_machine(memory) for memory in self.members)
+
+    @property
+    def allowed(self) -> tuple[str, ...]:
+        """Marks, in the ledger, an entry that waits for the model."""
+        return ("model",)
 
     def saved(self, memory: Memory) -> str:
         return self.times.get(memory.id) or memory.updated_at

@@ -10,15 +10,15 @@ from jobs.language.compare.titles import names_another_subject, names_its_subjec
 from jobs.language.gist import Gist
 from jobs.triage.search.index import BUCKET_SIZE, look_alikes, resemblance
 
-# An entry is tried against this many keepers that hold its body, besides any with its own title.
-MAX_KEEPERS_TRIED = 50
+# An entry is tried against this many survivors that hold its body, besides any with its own title.
+MAX_SURVIVORS_TRIED = 50
 _CROWD_TITLES = 8
 # A longer entry is tried only against the shortest that holds it: each try costs in proportion to its length.
 _LONG_CHARS = 500
 
 Pair = tuple[Gist, Gist]
 IsApart = Callable[[str, str], bool]  # a person said that these two are distinct
-MayAbsorb = Callable[[Gist, Gist], bool]  # keeper, member
+MayAbsorb = Callable[[Gist, Gist], bool]  # survivor, member
 
 
 def audience(memory: Memory) -> tuple[object, ...]:
@@ -39,7 +39,7 @@ def merge_group(memory: Memory) -> tuple[object, ...]:
     return memory.type, *audience(memory)
 
 
-def keeper_rank(gist: Gist) -> tuple[object, ...]:
+def survivor_rank(gist: Gist) -> tuple[object, ...]:
     """The fullest entry comes first."""
     memory = gist.memory
     return -len(gist.key), -len(gist.title_key), -memory.importance, memory.created_at, memory.id
@@ -56,14 +56,14 @@ class Duplicates:
     ) -> None:
         """`titles_absorbed` counts, for each entry, the titles that earlier runs merged into it."""
         self._titles_absorbed = titles_absorbed or {}
-        self._gists = sorted((gist for gist in gists if gist.key), key=keeper_rank)
+        self._gists = sorted((gist for gist in gists if gist.key), key=survivor_rank)
         self._containers = containers
         self._is_apart, self._may_absorb = is_apart, may_absorb
         self.refused: list[Pair] = []
 
     def merges(self) -> list[tuple[Gist, list[Gist]]]:
-        """Keepers with their members. Each member matches the keeper itself, so there are no chains."""
-        keepers: dict[str, list[Gist]] = defaultdict(list)
+        """Survivors with their members. Each member matches the survivor itself, so there are no chains."""
+        survivors: dict[str, list[Gist]] = defaultdict(list)
         titled: dict[tuple[str, str], list[Gist]] = defaultdict(list)
         members: dict[Gist, list[Gist]] = defaultdict(list)
         repeats = Counter(gist.key for gist in self._gists)
@@ -73,26 +73,29 @@ class Duplicates:
                 continue
             wholes = self._containers.get(gist.key, ())
             if len(gist.key) > _LONG_CHARS:
-                wholes = sorted(filter(keepers.get, wholes), key=len)[:1]
+                wholes = sorted(filter(survivors.get, wholes), key=len)[:1]
             keys = [gist.key, *wholes]
             same_title = chain.from_iterable(titled.get((key, gist.title_key), ()) for key in keys)
-            any_title = islice(chain.from_iterable(keepers.get(key, ()) for key in keys), MAX_KEEPERS_TRIED)
+            any_title = islice(
+                chain.from_iterable(survivors.get(key, ()) for key in keys), MAX_SURVIVORS_TRIED
+            )
             tried = list(dict.fromkeys(chain(same_title, any_title)))
-            if keeper := next(
-                (keeper for keeper in tried if self._accepts(keeper, members.get(keeper, ()), gist)), None
+            if survivor := next(
+                (survivor for survivor in tried if self._accepts(survivor, members.get(survivor, ()), gist)),
+                None,
             ):
-                members[keeper].append(gist)
+                members[survivor].append(gist)
             else:
-                self.refused += [(keeper, gist) for keeper in tried[:BUCKET_SIZE]]
-                keepers[gist.key].append(gist)
+                self.refused += [(survivor, gist) for survivor in tried[:BUCKET_SIZE]]
+                survivors[gist.key].append(gist)
                 titled[gist.key, gist.title_key].append(gist)
-        return [*members.items(), *filter(None, (self._crowd(rest, members) for rest in keepers.values()))]
+        return [*members.items(), *filter(None, (self._crowd(rest, members) for rest in survivors.values()))]
 
     def doubtful(self, min_dice: float, known: Iterable[Pair]) -> Iterator[Pair]:
         """After `merges` has found none: each entry with its likeliest twin, the fuller one first."""
         best: dict[Gist, tuple[float, str, Gist]] = {}
         for pair in {*self.refused, *look_alikes(self._gists), *known}:
-            fuller, other = sorted(pair, key=keeper_rank)
+            fuller, other = sorted(pair, key=survivor_rank)
             score = resemblance(fuller, other, min_dice)
             if score and not self._is_apart(fuller.memory.id, other.memory.id):
                 best[other] = max(
@@ -101,18 +104,20 @@ class Duplicates:
         return ((best[gist][2], gist) for gist in self._gists if gist in best)
 
     def _crowd(
-        self, keepers: list[Gist], members: Mapping[Gist, list[Gist]]
+        self, survivors: list[Gist], members: Mapping[Gist, list[Gist]]
     ) -> tuple[Gist, list[Gist]] | None:
         """Where one body has merged under many titles, the titles that are left over it are labels too."""
-        if len(keepers) < 2:
+        if len(survivors) < 2:
             return None
         absorbed = sum(
-            self._titles_absorbed.get(keeper.memory.id, 0)
-            + len({gist.title_key for gist in members.get(keeper, ())})
-            for keeper in keepers
+            self._titles_absorbed.get(survivor.memory.id, 0)
+            + len({gist.title_key for gist in members.get(survivor, ())})
+            for survivor in survivors
         )
         plain = (
-            [gist for gist in keepers if not names_another_subject(gist)] if absorbed >= _CROWD_TITLES else []
+            [gist for gist in survivors if not names_another_subject(gist)]
+            if absorbed >= _CROWD_TITLES
+            else []
         )
         if not 1 < len(plain) <= absorbed or not names_its_subject(plain):
             return None
@@ -128,10 +133,10 @@ class Duplicates:
                 joining.append(gist)
         return (first, joining) if joining else None
 
-    def _accepts(self, keeper: Gist, members: Sequence[Gist], gist: Gist) -> bool:
+    def _accepts(self, survivor: Gist, members: Sequence[Gist], gist: Gist) -> bool:
         if any(
             self._is_apart(gist.memory.id, other.memory.id)
-            for other in (keeper, *members[-MAX_KEEPERS_TRIED:])
+            for other in (survivor, *members[-MAX_SURVIVORS_TRIED:])
         ):
             return False
-        return obstacle(keeper, gist) is None and self._may_absorb(keeper, gist)
+        return obstacle(survivor, gist) is None and self._may_absorb(survivor, gist)

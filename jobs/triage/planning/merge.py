@@ -13,16 +13,16 @@ from jobs.mneme.injection import LEAST_IMPORTANCE, is_eligible
 _TYPES_BY_REACH = ("preference", "decision", "project")
 
 
-def merge(keeper: Memory, members: Sequence[Memory], by: Decider, reason: str) -> list[Decision]:
+def merge(survivor: Memory, members: Sequence[Memory], by: Decider, reason: str) -> list[Decision]:
     """One unit that loses no sentence: the survivor's new state first, then each member's archiving."""
     texts: list[str] = []
     for member in members:
         # The rules merge only where a title is a mere label. Others may merge where it holds a fact.
         if by != "rule":
-            known = fold("\n".join([keeper.title, keeper.content, *texts, member.content]))
+            known = fold("\n".join([survivor.title, survivor.content, *texts, member.content]))
             texts += [member.title] if title_adds_to(fold(member.title), known) else []
         texts.append(member.content)
-    return gather_into(keeper, members, texts, by, reason)
+    return gather_into(survivor, members, texts, by, reason)
 
 
 def gather_into(

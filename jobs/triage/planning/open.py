@@ -10,7 +10,6 @@ from jobs.ledger.queue import PRESSING, SECRET, UNREAD, bounded_groups
 from jobs.triage.planning.cases import Case
 from jobs.triage.planning.draft import Draft
 from jobs.triage.planning.guards import mean_other_days, older_adds
-from jobs.triage.planning.read import allowed_choices
 from jobs.triage.planning.relate import Link
 from jobs.triage.planning.verdicts import judged_pairs, referrals
 from jobs.triage.questions.judgements import group_key
@@ -19,13 +18,12 @@ from jobs.triage.questions.judgements import group_key
 GROUP_ENTRIES, GROUP_CHARS = 8, 4000
 # A likely link that shows no change and no contradiction matters less, so it must be this close to be asked about.
 _CLOSE_WORDING = 0.46
-_PAIR_CHOICES = ("merge", "distinct")
 
 
 def open_entries(draft: Draft) -> list[Case]:
     secrets = [Case(memory, None, SECRET) for memory in draft.secrets if memory.id not in draft.known.kept]
     return secrets + [
-        Case(memory := draft.gists[key].memory, None, route.reason, allowed_choices(draft, memory))
+        Case(draft.gists[key].memory, None, route.reason)
         for key, (route, _) in draft.routes.items()
         if route.action == "defer"
     ]
@@ -42,9 +40,7 @@ def open_links(draft: Draft, links: Sequence[Link]) -> list[Case]:
         pair = frozenset(link.ids)
         if pair in referred or judged.get(pair) or not (reason := _standing_reason(draft, link)):
             continue
-        case = Case(link.other.memory, link.fuller.memory, reason, _PAIR_CHOICES)
-        if not draft.known.answers or draft.known.answers.get(case.question) != "distinct":
-            cases.append(case)
+        cases.append(Case(link.other.memory, link.fuller.memory, reason))
     return cases
 
 
@@ -53,7 +49,7 @@ def unread_entries(draft: Draft) -> list[Case]:
         return []
     deferred = {key for key, (route, _) in draft.routes.items() if route.action == "defer"}
     return [
-        _question(draft, [memory], allowed_choices(draft, memory))
+        _question(draft, [memory])
         for memory in (gist.memory for gist in draft.gists.values())
         if (draft.settings.model_reads_all or memory.id in deferred)
         and draft.in_focus(memory)
@@ -69,9 +65,7 @@ def unsettled_groups(draft: Draft, links: Sequence[Link]) -> list[Case]:
     judged = judged_pairs(draft)
     waiting = [link for link in links if frozenset(link.ids) not in judged and _may_be_sent(draft, link)]
     groups = (
-        _question(
-            draft, list({g.memory.id: g.memory for link in group for g in link[:2]}.values()), _PAIR_CHOICES
-        )
+        _question(draft, list({g.memory.id: g.memory for link in group for g in link[:2]}.values()))
         for group in bounded_groups(waiting, lambda link: (link.fuller, link.other), _fit_one_question)
     )
     return [case for case in groups if group_key(map(draft.version, case.members)) not in draft.known.refused]
@@ -97,9 +91,9 @@ def _fit_one_question(gists: Sequence[Gist]) -> bool:
     return len(gists) <= GROUP_ENTRIES and sum(len(gist.memory.content) for gist in gists) <= GROUP_CHARS
 
 
-def _question(draft: Draft, memories: list[Memory], allowed: tuple[str, ...]) -> Case:
+def _question(draft: Draft, memories: list[Memory]) -> Case:
     times = {memory.id: draft.saving(memory).latest for memory in memories}
-    return Case.of(memories, UNREAD, allowed, times)
+    return Case.of(memories, UNREAD, times)
 
 
 def _standing_reason(draft: Draft, link: Link) -> str | None:

@@ -14,7 +14,7 @@ from jobs.triage.planning.known import Known
 from jobs.triage.planning.open import open_entries, open_links, unread_entries, unsettled_groups
 from jobs.triage.planning.read import move_to_projects, read_changed
 from jobs.triage.planning.relate import Link, relate
-from jobs.triage.planning.verdicts import follow_pair_answers, follow_verdicts
+from jobs.triage.planning.verdicts import follow_verdicts
 from jobs.triage.questions.judgements import Nature
 
 
@@ -77,6 +77,4 @@ def _settle(draft: Draft, pulse: Callable[[int, int], None]) -> list[Link]:
             continue
         if follow_verdicts(draft):
             continue
-        links = relate(draft, copies.refused)
-        if not follow_pair_answers(draft, links):
-            return links
+        return relate(draft, copies.refused)

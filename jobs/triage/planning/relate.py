@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from jobs.language.gist import Gist
 from jobs.triage.planning.draft import Draft
-from jobs.triage.planning.duplicates import Duplicates, Pair, audience, keeper_rank
+from jobs.triage.planning.duplicates import Duplicates, Pair, audience, survivor_rank
 from jobs.triage.planning.guards import rule_may_merge
 from jobs.triage.planning.topics import topic_pairs
 from jobs.triage.search.index import resemblance
@@ -83,7 +83,7 @@ def _by_vectors(draft: Draft) -> Iterator[Link]:
 
 
 def _link(first: Gist, second: Gist, source: Source, score: float) -> Link:
-    fuller, other = sorted((first, second), key=keeper_rank)
+    fuller, other = sorted((first, second), key=survivor_rank)
     return Link(fuller, other, source, score)
 
 

@@ -5,12 +5,10 @@ from dataclasses import replace
 from itertools import combinations
 
 from jobs.language.gist import Gist
-from jobs.triage.planning.cases import Case
 from jobs.triage.planning.draft import Draft
 from jobs.triage.planning.duplicates import audience
 from jobs.triage.planning.guards import is_vital, model_may_merge, model_may_supersede, was_edited
-from jobs.triage.planning.merge import gather_into, merge, supersede
-from jobs.triage.planning.relate import Link
+from jobs.triage.planning.merge import gather_into, supersede
 from jobs.triage.questions.details import passages_to_keep
 from jobs.triage.questions.judgements import SameFact
 
@@ -33,16 +31,6 @@ def follow_verdicts(draft: Draft) -> bool:
             if fact.survivor in current:
                 _merge(draft, fact, current)
     return len(draft.changes) > planned
-
-
-def follow_pair_answers(draft: Draft, links: Iterable[Link]) -> bool:
-    """A one-word `merge` names no details, so the survivor gains every sentence that it lacks."""
-    for fuller, other, *_ in links if draft.known.answers else ():
-        says_merge = draft.known.answers.get(Case(other.memory, fuller.memory, "").question) == "merge"
-        if says_merge and model_may_merge(draft, fuller, other) and not was_edited(draft, fuller):
-            draft.record(merge(fuller.memory, [other.memory], "model", "model_choice"))
-            return True
-    return False
 
 
 def referrals(draft: Draft) -> Iterator[tuple[Gist, Gist, str]]:

@@ -7,9 +7,10 @@ from typing import NamedTuple
 from jobs.core.memory import Memory
 from jobs.language.compare.titles import NAME_LENGTH, title_adds_to
 from jobs.language.gist import reduce
+from jobs.language.sentences import sentences
 from jobs.language.signs import signs_in
 from jobs.language.text import fold, length, telling_words
-from jobs.language.weaving import blocks, is_heading, is_item, leans_back, sentences
+from jobs.language.weaving import blocks, is_heading, is_item, leans_back
 
 # Figures, and names that no paraphrase could stand for: addresses, paths, flags and code.
 _EXACT = re.compile(r"\d+|--[a-z][\w-]+|[a-z][a-z\d]*(?:[_@/][a-z\d][a-z\d.-]*[a-z\d])+", re.ASCII)
