@@ -103,6 +103,10 @@ class Seen(Tables):
         if ids:
             self.run(f"DELETE FROM seen WHERE memory {AMONG}", listed(ids))
 
+    def count_cases(self, reasons: Iterable[str]) -> int:
+        """Counts links, not groups."""
+        return int(self.value(f"SELECT count(*) FROM review WHERE reason {AMONG}", listed(reasons)))
+
     def held(self) -> int:
         return int(self.value("SELECT count(*) FROM review WHERE reason GLOB 'held_*'"))
 
