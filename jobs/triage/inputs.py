@@ -1,13 +1,14 @@
 """Reading what a plan needs from the store and the ledger."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from datetime import date, tzinfo
 from itertools import chain
 
 from jobs.core.memory import Memory
 from jobs.engine.apply import Applier
 from jobs.language.gist import Gist
-from jobs.language.timing.saving import Saving, as_created, saving_of, text_digest, was_written_again
+from jobs.language.timing.saving import Saving, as_created, day_of, saving_of, text_digest, was_written_again
 from jobs.ledger.database import Ledger
 from jobs.ledger.traces import times_before_us, titles_absorbed
 from jobs.mneme import ties
@@ -16,7 +17,8 @@ from jobs.mneme.store import Reading, Store
 from jobs.triage.planning.draft import may_be_compared
 from jobs.triage.planning.known import Known
 from jobs.triage.planning.topics import topic_pairs
-from jobs.triage.questions.judgements import GroupRuling, Nature
+from jobs.triage.questions.judgements import GroupRuling
+from jobs.triage.questions.reading import Nature, natures_among, reading_key, refused_among
 from jobs.triage.search.index import NEIGHBOURS, neighbours
 from jobs.triage.search.nearness import near_pairs
 
@@ -58,6 +60,24 @@ def savings_of(store: Store, ledger: Ledger, memories: Sequence[Memory]) -> dict
     return savings
 
 
+def with_days(
+    store: Store, ledger: Ledger, memories: Sequence[Memory], zone: tzinfo
+) -> Iterator[tuple[Memory, date | None]]:
+    savings = savings_of(store, ledger, memories)
+    for memory in memories:
+        yield memory, day_of((savings.get(memory.id) or saving_of(memory)).latest, zone)
+
+
+def model_readings(
+    store: Store, ledger: Ledger, memories: Sequence[Memory], zone: tzinfo
+) -> dict[str, Nature]:
+    """By id, for the entries that a model has read as they are now."""
+    if not (natures := natures_among(ledger.answers.everything())):
+        return {}
+    keys = ((memory.id, reading_key(memory, day)) for memory, day in with_days(store, ledger, memories, zone))
+    return {memory: natures[key] for memory, key in keys if key in natures}
+
+
 def gather(applier: Applier, memories: Sequence[Memory], focus: Collection[str] | None) -> Known:
     keeper, ledger, store = applier.run.keeper, applier.run.ledger, applier.store
     savings = savings_of(store, ledger, memories)
@@ -94,7 +114,7 @@ def _with_answers(known: Known, ledger: Ledger) -> Known:
     return replace(
         known,
         answers=ledger.answers.actions(),
-        natures={key: Nature.of(answer) for key, answer in answers.items() if "kind" in answer},
+        natures=natures_among(answers),
         verdicts=[GroupRuling.of(answer) for answer in answers.values() if "entries" in answer],
-        refused={key for key, answer in answers.items() if answer.get("parked")},
+        refused=refused_among(answers),
     )

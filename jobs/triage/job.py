@@ -11,11 +11,18 @@ from jobs.engine.wiped_tags import repair_tags
 from jobs.ledger.database import Ledger
 from jobs.ledger.records import ARCHIVING_ACTIONS
 from jobs.llm.limits import reason_to_wait
+from jobs.llm.questions import Question
 from jobs.mneme.store import Reading, Store
 from jobs.triage.inputs import entries_around, gather
 from jobs.triage.planning.cases import Case
 from jobs.triage.planning.plan import Plan, plan_triage
-from jobs.triage.questions.asking import note_what_would_be_sent, put_questions, question_key
+from jobs.triage.questions.asking import (
+    ask_for_cues,
+    note_what_would_be_sent,
+    put_questions,
+    question_key,
+    questions_for_cues,
+)
 from jobs.triage.record import Sightings
 from jobs.wording.catalogue import say
 
@@ -61,11 +68,20 @@ def _preview(run: Run, asks: bool) -> None:
             return _plan(applier, applier.store.visible(), None, False)
 
     if asks:
-        _consult(run, plan_only(), plan_only)
+        _consult(run, plan_only(), plan_only, set())
     with writing(run) as applier:
         plan = _pass(applier, None, applier.store.versions())
-    if not asks:
-        note_what_would_be_sent(run, plan)
+        if not asks:
+            note_what_would_be_sent(run, plan, _would_ask_for_cues(applier, plan))
+
+
+def _would_ask_for_cues(applier: Applier, plan: Plan) -> list[Question]:
+    settings = applier.run.keeper.settings
+    if settings.has_model and not settings.triage_asks_model:
+        return []
+    planned = {decision.memory: decision.after for decision in plan.changes}
+    memories = [planned.get(memory.id) or memory for memory in applier.store.visible().memories]
+    return questions_for_cues(applier.run, applier.store, [memory for memory in memories if memory.visible])
 
 
 def _carry_out(run: Run, asks: bool) -> None:
@@ -82,25 +98,29 @@ def _carry_out(run: Run, asks: bool) -> None:
         with writing(run) as applier:
             return _pass(applier, None if focus is None else focus | changed, applier.store.versions())
 
-    if asks:
-        _consult(run, plan, pass_again)
-
-
-def _consult(run: Run, plan: Plan, plan_again: Callable[[], Plan]) -> None:
-    """Entries are read before groups are settled, since their topics make the groups."""
     asked: set[str] = set()
+    # Cues come last, so that they use only what tidying leaves of the day's requests.
+    if asks and _consult(run, plan, pass_again, asked):
+        with writing(run) as applier:
+            questions = questions_for_cues(run, applier.store, applier.store.visible().memories)
+        ask_for_cues(run, [question for question in questions if question.key not in asked])
+
+
+def _consult(run: Run, plan: Plan, plan_again: Callable[[], Plan], asked: set[str]) -> bool:
+    """Whether the model may be asked more. Entries are read before groups are settled, since topics make the groups."""
     for _ in range(_MAX_ROUNDS):
         unread, unsettled = (
             [case for case in cases if question_key(run, case) not in asked]
             for cases in (plan.unread, plan.unsettled)
         )
         if run.result == "held" or not (cases := unread or unsettled):
-            return
+            break
         asked.update(question_key(run, case) for case in cases)
         stopped = put_questions(run, cases).stopped
         plan = plan_again()
         if stopped:
-            return
+            return False
+    return run.result != "held"
 
 
 def _focus(run: Run, versions: dict[str, tuple[str, int]], model_is_ready: bool) -> _Focus:

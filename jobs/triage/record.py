@@ -10,6 +10,7 @@ from jobs.ledger.seen import OpenCase, Sighting
 from jobs.mneme.store import Reading
 from jobs.triage.planning.plan import Plan
 from jobs.triage.questions.asking import question_key
+from jobs.triage.questions.reading import as_answer
 
 ROWS_PER_WRITE = 5000
 
@@ -55,7 +56,8 @@ class Sightings:
             )
             ledger.seen.forget(ledger.seen.with_secrets() - versions.keys())
             for key, (memory, nature) in self._plan.inherited.items():
-                ledger.answers.keep(key, memory, nature.as_answer(), self._run.keeper.now())
+                question, answer = as_answer(key, nature)
+                ledger.answers.keep(question, memory, answer, self._run.keeper.now())
         sightings = []
         for key in sorted(self._judged & versions.keys()):
             stamp, chars = versions[key]

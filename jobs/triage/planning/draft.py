@@ -12,7 +12,8 @@ from jobs.ledger.queue import SECRET
 from jobs.settings.schema import Settings
 from jobs.triage.planning.known import Known
 from jobs.triage.planning.routing import Route, Router
-from jobs.triage.questions.judgements import UNSURE, Nature, reading_key, version
+from jobs.triage.questions.judgements import version
+from jobs.triage.questions.reading import Nature, reading_key
 
 ROUTED_TYPES = ("preference", "decision")
 MERGED_TYPES = ("preference", "project", "decision")
@@ -131,7 +132,7 @@ class Draft:
         saving, nature = self.saving(survivor), self.nature(survivor)
         for member in (gist.memory for gist in members):
             saving = saving.joined(self.saving(member))
-            nature = nature and nature.joined(self.nature(member) or Nature(UNSURE))
+            nature = nature and nature.joined(self.nature(member))
             self._distinct |= {
                 pair - {member.id} | {survivor.id} for pair in self._distinct if member.id in pair
             }

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from jobs.language.timing.saving import Saving
-from jobs.triage.questions.judgements import GroupRuling, Nature
+from jobs.triage.questions.judgements import GroupRuling
+from jobs.triage.questions.reading import Nature
 
 
 @dataclass(frozen=True)

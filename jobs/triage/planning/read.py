@@ -13,7 +13,7 @@ from jobs.triage.planning.cases import Case
 from jobs.triage.planning.draft import ROUTED_TYPES, Draft
 from jobs.triage.planning.guards import is_vital
 from jobs.triage.planning.routing import Route, RouteAction
-from jobs.triage.questions.judgements import NATURES, Nature
+from jobs.triage.questions.reading import Nature
 
 # In Chinese characters. A longer entry is more than an errand, so its dates need not be read.
 _LONGEST_ERRAND = 120
@@ -57,7 +57,7 @@ def _outcome(draft: Draft, gist: Gist) -> _Outcome:
     if is_junk(gist):
         return Route("archive", "junk"), "rule"
     nature = draft.nature(memory)
-    if nature and nature.kind in NATURES:
+    if nature and nature.kind != "unsure":
         return _by_model(draft, gist, nature)
     if nature is None and draft.known.awaits_model and may_leave_machine(memory):
         return None

@@ -1,6 +1,6 @@
 """Asking the model about entries and groups. It only fills the cache; the planner decides what an answer may do."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import date
 from functools import partial
 from string import ascii_lowercase
@@ -8,31 +8,61 @@ from string import ascii_lowercase
 from jobs.confidential.entries import may_leave_machine
 from jobs.core.memory import Memory
 from jobs.engine.run import Run
+from jobs.language.gist import Gist
 from jobs.language.timing.saving import day_of
 from jobs.llm.asking import ask, requests_needed
 from jobs.llm.client import prompt
 from jobs.llm.questions import Asked, Question
+from jobs.mneme import ties
+from jobs.mneme.store import Store
+from jobs.triage.inputs import with_days
 from jobs.triage.planning.cases import Case
+from jobs.triage.planning.draft import MERGED_TYPES
 from jobs.triage.planning.plan import Plan
+from jobs.triage.planning.routing import Router
 from jobs.triage.questions.details import numbered_sentences
-from jobs.triage.questions.judgements import group_key, reading_key, version
-from jobs.triage.questions.replies import checked_nature, checked_verdict
-
-_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-
-
-def consult_model(run: Run, cases: Iterable[Case]) -> set[str]:
-    """Return the entries that now have an answer."""
-    cases = list(cases)
-    answers = put_questions(run, cases).answers
-    return {memory.id for case in cases if question_key(run, case) in answers for memory in case.members}
+from jobs.triage.questions.judgements import group_key, version
+from jobs.triage.questions.reading import natures_among, reading_key, reading_question, refused_among
+from jobs.triage.questions.replies import checked_verdict
 
 
 def put_questions(run: Run, cases: Sequence[Case]) -> Asked:
     pinned = run.ledger.choices.of("pinned")
     cases = [case for case in cases if case.askable and not any(m.id in pinned for m in case.members)]
+    return _put(run, _questions(run, cases))
+
+
+def questions_for_cues(run: Run, store: Store, memories: Sequence[Memory]) -> list[Question]:
+    """For entries that triage leaves alone, and those read before there were cues. The likeliest to be told go first."""
+    settings, ledger = run.keeper.settings, run.ledger
+    answers = ledger.answers.everything()
+    natures, refused = natures_among(answers), refused_among(answers)
+    pinned = ledger.choices.of("pinned") | ties.pinned(store)
+    router = Router(settings)
+    reads_all = settings.model_reads_all or not settings.has_model  # a preview then counts for DSH's model
+    wanted = [memory for memory in memories if memory.id not in pinned and not memory.superseded_by]
+    wanted.sort(
+        key=lambda memory: (memory.type != "preference", memory.type not in MERGED_TYPES, -memory.importance)
+    )
+    questions = []
+    for memory, day in with_days(store, ledger, wanted, settings.zone):
+        key = reading_key(memory, day)
+        nature = natures.get(key)
+        if key in refused or (nature and nature.cues is not None):
+            continue
+        in_scope = reads_all or (nature and router.route(Gist(memory)).action == "defer")
+        if in_scope and may_leave_machine(memory):
+            questions.append(reading_question(memory, day))
+    return questions
+
+
+def ask_for_cues(run: Run, questions: list[Question]) -> None:
+    _put(run, {"triage": questions})
+
+
+def _put(run: Run, by_prompt: dict[str, list[Question]]) -> Asked:
     asked = Asked()
-    for name, questions in _questions(run, cases).items():
+    for name, questions in by_prompt.items():
         if questions and not asked.stopped:
             more = ask(run, prompt(name), questions)
             asked = Asked(asked.answers | more.answers, more.stopped)
@@ -44,24 +74,19 @@ def put_questions(run: Run, cases: Sequence[Case]) -> Asked:
 def question_key(run: Run, case: Case) -> str:
     if case.other:
         return group_key(version(memory, _saved_on(run, case, memory)) for memory in case.members)
-    return reading_key(case.memory, _saved_on(run, case, case.memory))
+    return _reading(run, case).key
 
 
-def note_what_would_be_sent(run: Run, plan: Plan) -> None:
+def note_what_would_be_sent(run: Run, plan: Plan, for_cues: list[Question]) -> None:
     """With no model chosen, what `llmProvider: dsh` would send."""
     settings = run.keeper.settings
     cases = plan.unread + plan.unsettled
-    if not settings.has_model:
-        cases = [
-            Case(gist.memory, None, "") for gist in plan.gists.values() if may_leave_machine(gist.memory)
-        ]
-    if cases:
-        counts = {
-            "entries": len({memory.id for case in cases for memory in case.members}),
-            "requests": sum(
-                requests_needed(settings, questions) for questions in _questions(run, cases).values()
-            ),
-        }
+    by_prompt = _questions(run, cases)
+    by_prompt["triage"] += for_cues
+    entries = {memory.id for case in cases for memory in case.members} | {q.memory for q in for_cues}
+    if entries:
+        requests = sum(requests_needed(settings, questions) for questions in by_prompt.values())
+        counts = {"entries": len(entries), "requests": requests}
         run.emit("model.estimated", "info", **counts)
         run.note("would_send" if settings.has_model else "dsh_would_send", **counts)
 
@@ -75,11 +100,7 @@ def _questions(run: Run, cases: Sequence[Case]) -> dict[str, list[Question]]:
 
 
 def _reading(run: Run, case: Case) -> Question:
-    memory = case.memory
-    day = _saved_on(run, case, memory)
-    saved = f"{day} {_WEEKDAYS[day.weekday()]}" if day else "unknown"
-    entry = {"saved": saved, "title": memory.title, "content": memory.content}
-    return Question(question_key(run, case), memory.id, {"entry": entry}, checked_nature)
+    return reading_question(case.memory, _saved_on(run, case, case.memory))
 
 
 def _settling(run: Run, case: Case) -> Question:

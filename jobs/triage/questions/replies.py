@@ -1,33 +1,13 @@
 """The usable part of a model's reply. What makes no sense counts as "unsure", so that it is not paid for twice."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import asdict
-from datetime import date
 from typing import Any
 
 from jobs.core.memory import Memory
 from jobs.ledger.answers import ModelReply
 from jobs.triage.questions.details import numbered_sentences
-from jobs.triage.questions.judgements import NATURES, UNSURE, GroupRuling, Nature, SameFact
-
-_MAX_TOPIC_WORDS = 10
-_TOPIC_WORD = re.compile(r"[^\W_]{2,24}")
-_UNSURE = Nature(UNSURE).as_answer()
-
-
-def checked_nature(reply: dict[str, Any]) -> ModelReply:
-    kind, ends, topic = (reply.get(name) for name in ("kind", "ends", "topic"))
-    if kind not in NATURES:
-        return _UNSURE
-    try:
-        last_day = date.fromisoformat(ends) if ends else None
-    except (TypeError, ValueError):
-        return _UNSURE
-    words = _TOPIC_WORD.findall(
-        " ".join(map(str, topic if isinstance(topic, list) else [topic or ""])).lower()
-    )
-    return Nature(kind, last_day, tuple(dict.fromkeys(words))[:_MAX_TOPIC_WORDS]).as_answer()
+from jobs.triage.questions.judgements import GroupRuling, SameFact
 
 
 def checked_verdict(
