@@ -1,7 +1,6 @@
 """Review in a terminal: drawing a case, and asking for its answer."""
 
 from collections.abc import Iterable
-from string import ascii_lowercase
 
 import click
 from rich.console import Console as Terminal
@@ -13,7 +12,8 @@ from jobs.confidential.entries import masked_memory
 from jobs.core.errors import KeeperError
 from jobs.reports.status.words import local_time
 from jobs.reports.summary import harmless
-from jobs.review.offers import merged_preview, offered
+from jobs.review.offers import merged_preview
+from jobs.review.phrases import in_words, lettered, typed_answers
 from jobs.review.settling import settle_all
 from jobs.triage.planning.cases import Case, ReviewAnswer
 from jobs.wording.catalogue import catalogue, explain
@@ -25,17 +25,17 @@ def drawn(console: KeeperConsole, case: Case) -> str:
         console.say("review.in_prompt") if case.in_prompt else ""
     )
     caption = case.suggestion and console.say(
-        "review.suggested", answer=_in_words(console, case, case.suggestion)
+        "review.suggested", answer=in_words(console.language, case, case.suggestion)
     )
     table = Table(
         title=Text(heading), caption=Text(caption or ""), title_justify="left", caption_justify="left",
         show_header=False, show_lines=True, expand=True,
     )  # fmt: skip
     table.add_column(overflow="fold", ratio=1)
-    for letter, memory in zip(ascii_lowercase, case.entries, strict=False):
+    for letter, memory, saved in lettered(case):
         facts = console.say(
             "review.entry",
-            day=local_time(console.keeper.settings, case.saved(memory))[:10],
+            day=local_time(console.keeper.settings, saved)[:10],
             type=catalogue(console.language).get(f"type.{memory.type}", memory.type),
             importance=memory.importance,
         )
@@ -50,9 +50,9 @@ def drawn(console: KeeperConsole, case: Case) -> str:
 def ask_about(console: KeeperConsole, cases: Iterable[Case]) -> None:
     for case in cases:
         click.echo(drawn(console, case))
-        answers = {_typed(case, answer): answer for answer in offered(case)}
+        answers = typed_answers(case)
         for words, answer in answers.items():
-            click.echo(f"  {words:14}{_in_words(console, case, answer)}")
+            click.echo(f"  {words:14}{in_words(console.language, case, answer)}")
         typed = click.prompt(
             console.say("review.prompt"),
             "skip",
@@ -74,21 +74,3 @@ def _is_confirmed(console: KeeperConsole, case: Case, answer: ReviewAnswer) -> b
     merged = masked_memory(merged_preview(case, answer))
     click.echo(harmless(f"\n{merged.title}\n{merged.content}\n"))
     return click.confirm(console.say("review.confirm_merge"), default=True)
-
-
-def _letters(case: Case, ids: Iterable[str]) -> str:
-    order = [memory.id for memory in case.entries]
-    return " ".join(ascii_lowercase[order.index(key)] for key in ids)
-
-
-def _typed(case: Case, answer: ReviewAnswer) -> str:
-    if not case.other or answer.verb in ("distinct", "merge"):
-        return answer.verb
-    is_partial = answer.into and len(answer.ids) + 1 < len(case.members)
-    ids = [*(answer.ids if is_partial or not answer.into else ()), *filter(None, [answer.into])]
-    return f"{answer.verb} {_letters(case, ids)}"
-
-
-def _in_words(console: KeeperConsole, case: Case, answer: ReviewAnswer) -> str:
-    into = _letters(case, filter(None, [answer.into]))
-    return console.say(f"review.{answer.verb}", entries=_letters(case, answer.ids), into=into)
