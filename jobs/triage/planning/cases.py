@@ -6,6 +6,15 @@ from dataclasses import dataclass, field
 from jobs.confidential.entries import may_leave_machine
 from jobs.core.memory import Memory, digest
 from jobs.ledger.queue import kind_of
+from jobs.llm.questions import Question
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    """A question that may go to the model, and the entries that wait for its answer."""
+
+    question: Question
+    ids: tuple[str, ...]
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from jobs.triage.planning.draft import Draft
 from jobs.triage.planning.guards import mean_other_days, older_adds
 from jobs.triage.planning.relate import Link
 from jobs.triage.planning.verdicts import judged_pairs, referrals
-from jobs.triage.questions.judgements import group_key
+from jobs.triage.questions.group import group_key
 
 # A model loses track in a larger group. Two entries always fit.
 GROUP_ENTRIES, GROUP_CHARS = 8, 4000

@@ -7,7 +7,7 @@ from jobs.core.memory import Decision, Memory, remark
 from jobs.language.gist import Gist
 from jobs.language.timing.saving import Saving
 from jobs.settings.schema import Settings
-from jobs.triage.planning.cases import Case
+from jobs.triage.planning.cases import Case, Inquiry
 from jobs.triage.planning.copies import Copies
 from jobs.triage.planning.draft import Draft
 from jobs.triage.planning.known import Known
@@ -15,7 +15,8 @@ from jobs.triage.planning.open import open_entries, open_links, unread_entries, 
 from jobs.triage.planning.read import move_to_projects, read_changed
 from jobs.triage.planning.relate import Link, relate
 from jobs.triage.planning.verdicts import follow_verdicts
-from jobs.triage.questions.judgements import Nature
+from jobs.triage.questions.group import group_question
+from jobs.triage.questions.reading import Nature, reading_question
 
 
 @dataclass
@@ -29,6 +30,8 @@ class Plan:
     savings: dict[str, Saving] = field(default_factory=dict)  # where an entry is not as it was created
     # What survivors inherit, by `reading_key`, so that the model need not read them again.
     inherited: dict[str, tuple[str, Nature]] = field(default_factory=dict)
+    to_read: list[Inquiry] = field(default_factory=list)
+    to_settle: list[Inquiry] = field(default_factory=list)
 
 
 def plan_triage(
@@ -52,15 +55,23 @@ def plan_triage(
         remark(draft.gists[key].memory, route.action, by, route.reason)
         for key, (route, by) in draft.routes.items()
     ]
+    unread, unsettled = unread_entries(draft), unsettled_groups(draft, links)
     return Plan(
         draft.changes,
         draft.remarks + remarks,
         open_links(draft, links) + open_entries(draft),
         draft.gists,
-        unread_entries(draft),
-        unsettled_groups(draft, links),
+        unread,
+        unsettled,
         draft.savings,
         draft.inherited,
+        [Inquiry(reading_question(c.memory, draft.saved_on(c.memory)), (c.memory.id,)) for c in unread],
+        [
+            Inquiry(
+                group_question([(m, draft.saved_on(m)) for m in c.entries]), tuple(m.id for m in c.members)
+            )
+            for c in unsettled
+        ],
     )
 
 

@@ -10,7 +10,6 @@ from jobs.triage.planning.duplicates import audience
 from jobs.triage.planning.guards import is_vital, model_may_merge, model_may_supersede, was_edited
 from jobs.triage.planning.merge import gather_into, supersede
 from jobs.triage.questions.details import passages_to_keep
-from jobs.triage.questions.judgements import SameFact
 
 _Versions = dict[str, Gist]
 
@@ -79,11 +78,11 @@ def _are_open(draft: Draft, first: Gist, second: Gist) -> bool:
     )
 
 
-def _merge(draft: Draft, fact: SameFact, current: _Versions) -> None:
-    survivor = current[fact.survivor]
+def _merge(draft: Draft, fact: tuple[str, dict[str, list[int]]], current: _Versions) -> None:
+    survivor = current[fact[0]]
     members: list[Gist] = []
     added: list[str] = []
-    for key, numbers in fact.details.items():
+    for key, numbers in fact[1].items():
         member = current.get(key)
         if (
             member is None
