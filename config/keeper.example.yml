@@ -137,15 +137,6 @@
 # The endpoint's key. Nothing is sent until this or llmBaseUrl is set.
 #llmApiKey: ""
 
-# The brief's size, its heading included. 0 turns it off.
-#briefChars: 6000
-
-# The most entries that one message recalls. 0 turns recall off.
-#recallEntries: 6
-
-# Let the agent mention what needs you, at most once a week.
-#weeklyNotice: true
-
 # Days in the archive before a purge.
 #purgeDays: 30
 
@@ -169,6 +160,15 @@
 
 # Open the store on an unsafe mount.
 #allowUnsafeMount: false
+
+# The brief's size, its heading included. 0 turns it off.
+#briefChars: 6000
+
+# The most entries that one message recalls. 0 turns recall off.
+#recallEntries: 6
+
+# Let the agent mention what needs you, at most once a week.
+#weeklyNotice: true
 
 # The folder for backups. Setting it turns them on.
 #backupDir: ~/Backups/dsh-keeper

@@ -9,6 +9,8 @@ from jobs.cli.console import Console, print_line
 from jobs.core.log import Log, file_sink
 from jobs.engine.keeper import Keeper
 from jobs.engine.run import Run
+from jobs.mneme.store import Store
+from jobs.reports.status.words import local_time
 from jobs.reports.summary import describe
 from jobs.settings.load import load
 
@@ -31,6 +33,11 @@ class KeeperConsole(Console):
             self.keeper.log.sinks.append(print_line)
             self.prints_log = True
         return self.keeper
+
+    def warn_if_stale(self, store: Store) -> None:
+        if store.stale:
+            when = local_time(self.keeper.settings, store.copied_at)
+            click.echo(self.say("prompt.from_copy", when=when), err=True)
 
     def show_run(self, run: Run) -> None:
         if not self.as_json:

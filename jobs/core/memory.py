@@ -7,13 +7,15 @@ from typing import Any, Literal, Protocol
 
 Action = Literal[
     "keep", "move", "merge", "supersede", "archive", "defer", "purge", "restore", "hide", "show", "tag", "copy",
-    "erase", "edit", "forget",
+    "erase", "edit", "forget", "trim",
 ]  # fmt: skip
 Decider = Literal["rule", "model", "user"]
 
 PERSONA_PREFIX = "persona:"
 HIDDEN_TAG = "keeper:hidden"
 COPY_SOURCE_PREFIX = "keeper:copy-of:"
+# A person wrote the text: in the mirror, or through us.
+EDITING_REASONS = ("hand_edit", "corrected")
 IMPORTANT = 4
 # An entry longer than this, title included, is neither compared nor sent to a model.
 MAX_ENTRY_CHARS = 20_000
@@ -52,6 +54,20 @@ class Memory:
     def hidden(self) -> bool:
         """Put out of sight by a persona switch."""
         return HIDDEN_TAG in self.tags
+
+    @property
+    def out_of_reach(self) -> bool:
+        """mneme's consolidation still reads a row that is only forgotten, and its lists one that is only archived."""
+        return self.archived and self.forgotten
+
+    @property
+    def standing(self) -> str:
+        """visible, hidden, forgotten or archived, as `Store.state_sql` has it."""
+        if self.visible:
+            return "visible"
+        return (
+            "hidden" if self.hidden else "archived" if self.archived and not self.forgotten else "forgotten"
+        )
 
     @property
     def shown(self) -> "Memory":

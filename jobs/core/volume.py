@@ -22,6 +22,7 @@ class Volume:
         self.reminder = root / "reminder.md"
         self.memory = root / "memory.md"
         self.status = root / "status.json"
+        self.masks = root / "masks.json"
         self.saved_settings = root / "settings.json"
         self.diary_changes = root / "diary-changes.json"
         self.token = root / "token"

@@ -142,7 +142,10 @@ def _recorded(run: Run) -> Iterator[None]:
         yield
     except Exception as error:
         with suppress(Exception):  # the ledger may be what failed; the first cause matters more
-            runs.finish(run.id, "failed", as_keeper_error(error).code, keeper.now(), run.elapsed_ms)
+            known = as_keeper_error(error)
+            runs.finish(run.id, "failed", known.code, keeper.now(), run.elapsed_ms)
+            # For status, which shows the cause and its fix long after the error has gone.
+            runs.note(run.id, error={language: describe_error(known, language) for language in ("en", "zh")})
         raise
     if run.skipped and run.job != "triage":  # triage tries again by itself
         runs.note(run.id, skipped=dict(islice(run.skipped.items(), _SKIPS_KEPT)))

@@ -29,11 +29,11 @@ class Choices(Tables):
     def add_distinct(self, first: str, second: str, ts: str) -> None:
         self.run("INSERT OR IGNORE INTO choices VALUES (?, 'distinct', ?, ?)", first, second, ts)
 
-    def pass_on_distinct(self, member: str, keeper: str) -> None:
-        """What a person set apart from a merged entry stays apart from its keeper."""
+    def pass_on_distinct(self, member: str, survivor: str) -> None:
+        """What a person set apart from a merged entry stays apart from its survivor."""
         sql = """INSERT OR IGNORE INTO choices SELECT ?, kind, iif(memory = ?, other, memory), ts FROM choices
                  WHERE kind = 'distinct' AND ? IN (memory, other) AND ? NOT IN (memory, other)"""
-        self.run(sql, keeper, member, member, keeper)
+        self.run(sql, survivor, member, member, survivor)
 
     def distinct_pairs(self) -> frozenset[frozenset[str]]:
         return frozenset(

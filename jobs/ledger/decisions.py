@@ -4,7 +4,8 @@ import json
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
-from jobs.core.memory import Decision, Memory
+from jobs.core.memory import EDITING_REASONS, Decision, Memory
+from jobs.language.matching import Words
 from jobs.ledger.archivings import Archivings
 from jobs.ledger.choices import Choices
 from jobs.ledger.records import ARCHIVING_ACTIONS, SWITCHING_ACTIONS, DecisionRecord, Image, read_records
@@ -72,12 +73,13 @@ class Decisions(Tables):
             )
             self.run(f"DELETE FROM choices WHERE (memory, kind) IN ({redone})")
             choices = Choices(self.db)
-            for memory, ts in self.run(f"SELECT memory, ts {pending} AND reason = 'hand_edit'").fetchall():
-                choices.add("edited", [memory], ts)
+            for record in records:
+                if record.reason in EDITING_REASONS:
+                    choices.add("edited", [record.memory], record.ts)
             if choices.distinct_pairs():
                 merges = self.run(f"SELECT memory, keeper {pending} AND action = 'merge' ORDER BY id")
-                for member, keeper in merges.fetchall():
-                    choices.pass_on_distinct(member, keeper)
+                for member, survivor in merges.fetchall():
+                    choices.pass_on_distinct(member, survivor)
             Meta(self.db).add(
                 "decisions", dict(self.run(f"SELECT action, count(*) {pending} GROUP BY action"))
             )
@@ -139,6 +141,12 @@ class Decisions(Tables):
     def pending(self) -> list[DecisionRecord]:
         return self._records("state = 'pending' ORDER BY id")
 
+    def standing_since(self, ts: str) -> list[tuple[int, str, str, str]]:
+        """The id, entry, action and reason of each write that stands and is no undo. Newest first."""
+        sql = """SELECT id, memory, action, reason FROM decisions
+                 WHERE state = 'applied' AND undoes IS NULL AND ts >= ? ORDER BY id DESC"""
+        return list(self.run(sql, ts))
+
     def writes_of(self, run: str) -> list[DecisionRecord]:
         return self._records("run = ? AND state IN ('applied', 'undone') ORDER BY id", run)
 
@@ -152,11 +160,12 @@ class Decisions(Tables):
         text: str = "",
         action: str = "",
     ) -> list[DecisionRecord]:
-        """Newest first, or one run in order. `memory` is the start of an id; `text` is part of a title or an id."""
+        """Newest first, or one run in order. `memory` is the start of an id; `text` has words of a title."""
+        self.db.conn.create_function("has_words", 2, Words(text).are_in)
         filters = {
             "run = ?": run,
             "instr(decisions.memory, ?) = 1": memory,
-            "instr(lower(title || ' ' || decisions.memory), lower(?))": text,
+            "(? != '' AND has_words(title, decisions.memory))": text,
             "action = ?": action,
         }
         # A run records its changes first, and they are what people look for.

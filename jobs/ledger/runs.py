@@ -92,6 +92,23 @@ class Runs(Tables):
             "SELECT id FROM runs WHERE json_extract(detail, '$.parent') = ? ORDER BY rowid DESC", run
         )
 
+    def standing_changes(self, since: str) -> list[tuple[str, str, dict[str, int]]]:
+        """Each run's id, start and changes by action, without those that were undone, and without the undoing."""
+        sql = "SELECT run, action, count(*) FROM decisions WHERE state = 'undone' OR undoes NOTNULL GROUP BY 1, 2"
+        void = {(run, action): count for run, action, count in self.run(sql)}
+        found = []
+        for run, started, counts in self.run(
+            "SELECT id, started, counts FROM runs WHERE started >= ?", since
+        ):
+            left = {
+                action: count - void.get((run, action), 0) for action, count in json.loads(counts).items()
+            }
+            changes = {
+                key: count for key, count in left.items() if count > 0 and key not in ("keep", "defer")
+            }
+            found.append((run, started, changes))
+        return found
+
     def counts_since(self, ts: str) -> list[tuple[str, dict[str, int]]]:
         found = self.run("SELECT started, counts FROM runs WHERE started >= ? AND counts != '{}'", ts)
         return [(started, json.loads(counts)) for started, counts in found]

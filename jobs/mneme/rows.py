@@ -8,7 +8,7 @@ from typing import Any
 
 from jobs.core.clock import MILLISECOND, from_iso, to_iso
 from jobs.core.encoding import to_bytes
-from jobs.core.memory import Decision, Memory
+from jobs.core.memory import EDITING_REASONS, Decision, Memory
 
 Row = dict[str, Any]
 
@@ -133,8 +133,9 @@ def to_change(decision: Decision, row: Row | None, stamp: str, columns: Collecti
     version = _just_after(after.updated_at if redated else version_of(row))
     if "archived" in values and before.hidden == after.hidden:
         values["archived_at"] = stamp if after.archived else None
+    is_own_text = decision.reason in EDITING_REASONS and not values.keys().isdisjoint(("title", "content"))
     # In older stores only this time shows how long an entry has been archived. An undo dates it back.
-    if decision.reason == "hand_edit" or values.get("archived_at"):
+    if is_own_text or values.get("archived_at"):
         version = max(version, stamp)
     if version == version_of(row):
         version = _just_after(version)
@@ -142,11 +143,11 @@ def to_change(decision: Decision, row: Row | None, stamp: str, columns: Collecti
         # Cleared, never replaced: a running mneme caches vectors by id.
         values |= dict.fromkeys(VECTOR_COLUMNS)
     if "content" in values:
-        source = "human_override" if decision.reason == "hand_edit" else "auto_merge"
+        source = "human_override" if is_own_text else "auto_merge"
         values["content_history"] = _with_history(row, source, version)
     if values or redated:
         values |= given | {"updated_at": version}
-    hides = after.hidden if after.hidden != before.hidden else None
+    hides = after.out_of_reach if after.out_of_reach != before.out_of_reach else None
     return Change(after.id, row, _only(values, columns), hides)
 
 

@@ -6,14 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from jobs.core.encoding import printable
+from jobs.core.encoding import printable, to_text
 from jobs.core.memory import Memory
+from jobs.language.matching import Words
 from jobs.mneme.store import AMONG, Store
 
 STATES = ("visible", "archived", "hidden", "forgotten")
-MAX_WORDS = 10
-_SHORT_ID_CHARS = 8
-_HAS_WORD = "(instr(lower(title || ' ' || content || ' ' || tags), lower(?)) OR instr(id, ?) = 1)"
 
 
 @dataclass(frozen=True)
@@ -29,7 +27,7 @@ class Query:
 
     @property
     def words(self) -> list[str]:
-        return self.text.split()[:MAX_WORDS]
+        return self.text.split()
 
 
 @dataclass(frozen=True)
@@ -109,8 +107,12 @@ def _condition(store: Store, query: Query) -> tuple[str, list[Any]]:
             memory.id for memory in store.with_persona_tags().memories if query.persona in memory.personas
         ]
         parts.append((f"id {AMONG}", [json.dumps(owned)]))
-    for word in query.words:
-        parts.append((_HAS_WORD, [word, word if len(word) >= _SHORT_ID_CHARS else None]))
     if query.state:
         parts.append((f"{store.state_sql} = ?", [query.state]))
+    if query.text:
+        words = Words(query.text)
+        # As bytes, since Python refuses a function an argument that is not valid text.
+        store.db.conn.create_function("has_words", 2, lambda *texts: words.are_in(*map(to_text, texts)))
+        whole = "title || ' ' || content || ' ' || coalesce(tags, '')"
+        parts.append((f"has_words(CAST(coalesce({whole}, '') AS BLOB), CAST(id AS BLOB))", []))
     return " AND ".join(sql for sql, _ in parts), [value for _, values in parts for value in values]

@@ -14,7 +14,7 @@ from sqlite_utils import Database
 
 from jobs.core.errors import KeeperError
 from jobs.core.files import PRIVATE_FILE, signature
-from jobs.core.memory import HIDDEN_TAG, PERSONA_PREFIX, Memory
+from jobs.core.memory import COPY_SOURCE_PREFIX, HIDDEN_TAG, PERSONA_PREFIX, Memory
 from jobs.mneme.connection import connect, fault, naming_faults
 from jobs.mneme.location import checked_store_path
 from jobs.mneme.rows import REQUIRED_COLUMNS, SCOPE_COLUMNS, MalformedRow, Row, to_memory
@@ -70,7 +70,7 @@ class Store:
         )
         self._visible = f"archived = 0 AND forgotten = 0 AND NOT ({disposed})"
         self.state_sql = f"""CASE WHEN {self._visible} THEN 'visible' WHEN instr(tags, '{HIDDEN_TAG}') THEN 'hidden'
-                             WHEN archived THEN 'archived' ELSE 'forgotten' END"""
+                             WHEN archived AND NOT forgotten THEN 'archived' ELSE 'forgotten' END"""
 
     def commit(self, batch: Batch) -> Receipt:
         """For `writes.py`. The receipt may cover only the first units, if all would be too much at once."""
@@ -188,11 +188,26 @@ class Store:
         return dict(self.query(f"SELECT memory_id, attr_value FROM entity_attrs WHERE {live}"))
 
     def persona(self) -> str | None:
-        if not self.columns_of("user_settings"):
-            return None
-        found = self.query("SELECT value FROM user_settings WHERE key = ?", [PERSONA_KEY])
-        name = str(found[0][0] or "").strip() if found else ""
+        name = self.setting(PERSONA_KEY)
         return name if name.lower() not in ("", "none") else None
+
+    def setting(self, key: str) -> str:
+        """Empty if there is none."""
+        if not self.columns_of("user_settings"):
+            return ""
+        found = self.query("SELECT value FROM user_settings WHERE key = ?", [key])
+        return str(found[0][0] or "").strip() if found else ""
+
+    def saved_since(self, ts: str) -> list[str]:
+        """The visible entries that are new since then, without our own copies. Newest first."""
+        sql = f"""SELECT id FROM memories WHERE created_at >= ? AND {self._visible}
+                  AND instr(coalesce(source, ''), ?) != 1 ORDER BY created_at DESC"""
+        return [key for (key,) in self.query(sql, [ts, COPY_SOURCE_PREFIX])]
+
+    def states(self, ids: Collection[str]) -> dict[str, tuple[str, str]]:
+        """Each entry's state and type."""
+        sql = f"SELECT id, {self.state_sql}, type FROM memories WHERE id {AMONG}"
+        return {key: (state, kind) for key, state, kind in self.query(sql, [json.dumps(list(ids))])}
 
     def _read(self, condition: str, parameters: Sequence[Any] = ()) -> Reading:
         reading = Reading()
