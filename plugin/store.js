@@ -1,17 +1,17 @@
 // The way to mneme's store for a runner that may not open it, as under Docker Desktop.
 // The work is done in a worker thread, so that DSH never waits for it.
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { Worker } from "node:worker_threads";
+import { hasStore, memoryFolder } from "./mneme-folder.js";
 import { Folder } from "./store-folder.js";
 
 const RESTART_MS = 5000;
+const SEARCH_MS = 1000;
 
 export function startStore(ctx, config, volume) {
-  const named = String(config?.memoryDir || "~/.dsh/memory").replace(/^~(?=$|[/\\])/, () => homedir());
-  const places = { dataDir: resolve(volume.root), memoryDir: resolve(named) };
-  let worker, restart, lastReport;
+  const places = { dataDir: resolve(volume.root), memoryDir: memoryFolder(config) };
+  let worker, restart, lastReport, disposed;
 
   function start() {
     worker = new Worker(new URL("./store-worker.js", import.meta.url), { workerData: places });
@@ -33,8 +33,24 @@ export function startStore(ctx, config, volume) {
     lastReport = null;
   }
 
+  /** mneme makes its first store when it starts, which can be after us, and in either of its usual folders. */
+  async function followNewStore() {
+    const found = memoryFolder(config);
+    if (!hasStore(found)) return;
+    clearInterval(search);
+    if (found === places.memoryDir) return;
+    await stop();
+    places.memoryDir = found;
+    if (!disposed) start();
+  }
+
+  const search = setInterval(followNewStore, SEARCH_MS).unref();
   start();
-  ctx.effect(() => stop);
+  ctx.effect(() => () => {
+    disposed = true;
+    clearInterval(search);
+    return stop();
+  });
   process.once("exit", () => {
     try {
       const folder = new Folder(places.dataDir);

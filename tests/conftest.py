@@ -1,4 +1,5 @@
 import errno
+import os
 from pathlib import Path
 
 import pytest
@@ -29,6 +30,10 @@ BOTH_WAYS_WHEN_LONG = (
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "direct_only: is about opening the store ourselves")
+    # No test may depend on this machine's language, or on a real install or store.
+    for name in [name for name in os.environ if "MNEME_" in name or name in ("DSH_HOME", "LANGUAGE")]:
+        del os.environ[name]
+    os.environ["LC_ALL"] = "C.UTF-8"
 
 
 def pytest_generate_tests(metafunc):

@@ -7,7 +7,7 @@ import click
 import pytest
 
 from jobs.cli.main import cli
-from jobs.settings.load import variable_name
+from jobs.core.install import variable_name
 from jobs.settings.schema import FIELD_BY_KEY
 from tests.support.reference import named_commands
 from tests.support.world import ROOT

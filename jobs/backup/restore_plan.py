@@ -9,6 +9,7 @@ from jobs.backup.archive import verify
 from jobs.backup.manifest import Item, Manifest
 from jobs.core.errors import KeeperError
 from jobs.core.host import on_host
+from jobs.core.install import in_image
 from jobs.diary.contents import stub_of
 from jobs.diary.state import state_path
 from jobs.diary.texts import host_path
@@ -17,7 +18,6 @@ from jobs.ledger.schema import FORMAT as LEDGER_FORMAT
 from jobs.mneme.export import store_files
 from jobs.mneme.location import STORE_FILE
 from jobs.settings.schema import Settings
-from jobs.settings.sources import in_image
 
 _VOLUME_FILES = (names.LEDGER, names.LEDGER_LOST, names.SAVED_SETTINGS)
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from jobs.backup.archive import read_manifest, verify
 from jobs.core.errors import KeeperError, UsageError, as_keeper_error
 from jobs.core.host import mount_of
+from jobs.core.install import in_image
 from jobs.settings.schema import Settings
-from jobs.settings.sources import in_image
 
 # A copy that a person has renamed is theirs to remove.
 ARCHIVE_NAME = re.compile(r"dsh-keeper-[0-9]{8}-[0-9]{6}-[0-9a-f]{6}\.tar\.gz")

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from jobs.core.errors import UsageError
 from jobs.core.files import PRIVATE_FOLDER
+from jobs.core.install import in_image, variable
 from jobs.core.volume import Volume
-from jobs.settings.sources import config_path, data_dir, in_image, memory_dir, read_settings_file, variable
+from jobs.settings.sources import data_dir, memory_dir, raw_value
 
 NOBODY = 65534
 _CAPABILITY_VERSION = 0x20080522
@@ -27,8 +28,7 @@ def become_folder_owner() -> None:
         os.setuid(uid)
         return
     with suppress(UsageError, RuntimeError):  # the command reports bad settings
-        diary = variable("KEEPER_DIARY_DIR") or read_settings_file(config_path()).get("diaryDir") or ""
-        uid, gid = next(iter(_owners([str(memory_dir()), str(diary)])), (0, 0))
+        uid, gid = next(iter(_owners([str(memory_dir()), raw_value("diaryDir")])), (0, 0))
         if uid:
             _hand_over(Volume(data_dir()), uid, gid)
             _create_files_as(uid, gid)

@@ -11,6 +11,7 @@ from jobs.core.clock import from_ms, to_iso, to_ms
 from jobs.core.encoding import printable
 from jobs.core.errors import KeeperError
 from jobs.core.files import PRIVATE_FOLDER, replace_json, replace_text, signature
+from jobs.core.install import in_image
 from jobs.core.memory import digest
 from jobs.diary.changes import Changes
 from jobs.diary.layers import Diary, is_within
@@ -20,7 +21,6 @@ from jobs.diary.state import VERDICTS, DamagedState, State, judged, parse_state,
 from jobs.diary.texts import host_path, memory_text, reminder_text, render
 from jobs.engine.keeper import Keeper
 from jobs.engine.run import new_run_id
-from jobs.settings.sources import in_image
 
 
 @dataclass(frozen=True)

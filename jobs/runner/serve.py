@@ -17,11 +17,11 @@ from filelock import Timeout
 
 from jobs import __version__
 from jobs.core.errors import KeeperError
+from jobs.core.install import in_image
 from jobs.core.log import Log, file_sink, frames
 from jobs.engine.keeper import Keeper
 from jobs.engine.run import log_failure
 from jobs.runner.ticks import Ticks
-from jobs.settings.sources import in_image
 from jobs.wording.catalogue import say
 
 # Docker sends SIGKILL after 10 s. Every write is safe to abandon, so a slow job is not waited for.

@@ -15,10 +15,10 @@ from pydantic_settings import EnvSettingsSource
 
 from jobs.core.errors import UsageError
 from jobs.core.files import replace_json
+from jobs.core.install import unquoted, variable, variable_name
 from jobs.core.volume import Volume
 from jobs.settings.schema import FIELD_BY_KEY, Settings
-from jobs.settings.sources import config_path, data_dir, read_settings_file, unquoted, variable
-from jobs.wording.catalogue import say
+from jobs.settings.sources import config_path, data_dir, file_values, read_settings_file
 
 Source = Literal["environment", "file", "page", "default"]
 
@@ -60,18 +60,6 @@ _REFUSALS = {
 }
 
 
-class _InvalidSetting(UsageError):
-    """Its `cause` is a key in the wording."""
-
-    def describe(self, language: str) -> str:
-        cause = say(language, str(self.values["cause"]), **self.values)
-        return say(language, f"error.{self.code}", **self.values | {"cause": cause})
-
-
-def variable_name(key: str) -> str:
-    return "KEEPER_" + FIELD_BY_KEY[key].upper()
-
-
 @dataclass(frozen=True)
 class Configuration:
     settings: Settings
@@ -92,7 +80,7 @@ def load(saved: Mapping[str, Any] | None = None) -> Configuration:
     path = config_path()
     layers: dict[Source, Mapping[str, Any]] = {
         "page": read_saved(Volume(data_dir())) if saved is None else saved,
-        "file": _known(read_settings_file(path), FIELD_BY_KEY, str(path)),
+        "file": _known(file_values(), FIELD_BY_KEY, str(path)),
         "environment": _environment(),
     }
     values: dict[str, Any] = {}
@@ -112,8 +100,8 @@ def load(saved: Mapping[str, Any] | None = None) -> Configuration:
         places = {"environment": variable_name(key), "file": path, "page": "settings.json"}
         choices = limits.get("expected", "true, false").replace(" or ", ", ").replace("'", "")
         cause, where = f"cause.{code or 'setting_wrong_kind'}", places.get(sources[key])
-        raise _InvalidSetting(
-            "setting_invalid", name=key, where=where, cause=cause, choices=choices, **limits
+        raise UsageError(
+            "setting_invalid", name=key, where=where, cause_key=cause, choices=choices, **limits
         ) from None
 
 

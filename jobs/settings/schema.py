@@ -14,7 +14,9 @@ from pydantic_core import PydanticCustomError
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from jobs.core.host import as_mounted
-from jobs.settings.sources import DEFAULT_DATA_DIR, unquoted
+from jobs.core.install import DEFAULT_DATA_DIR, unquoted
+from jobs.settings.mneme_folder import find_memory_dir
+from jobs.settings.sources import cli_language
 
 DEEPSEEK_URL = "https://api.deepseek.com"
 MAX_DAYS = 36_500
@@ -109,7 +111,7 @@ class Settings(BaseSettings):
 
     data_dir: Place = Path(DEFAULT_DATA_DIR)
     language: Literal["zh", "en"] = "zh"
-    cli_language: Literal["zh", "en"] = "en"
+    cli_language: Literal["zh", "en"] = Field(default_factory=cli_language)
     zone: tzinfo = UTC  # from the plain variable TZ
 
     diary_dir: Place | None = None
@@ -132,7 +134,7 @@ class Settings(BaseSettings):
     )
     memory_setup: bool = False
 
-    memory_dir: Place = Path("~/.dsh/memory")
+    memory_dir: Place = Field(default_factory=find_memory_dir)
     store_access: Literal["auto", "direct", "plugin"] = "auto"
     enabled: bool = True
     debounce_ms: int = Field(5000, ge=0, le=DAY_MS)

@@ -1,36 +1,42 @@
 """Raw values from the config file and the page. No pydantic here: `health` must start fast."""
 
+import locale
 import os
+import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from jobs.core.errors import UsageError
+from jobs.core.install import (
+    DEFAULT_DATA_DIR,
+    expanded,
+    in_image,
+    settings_file,
+    settings_file_in_volume,
+    variable,
+    variable_name,
+)
+from jobs.settings.mneme_folder import find_memory_dir
 
-DEFAULT_DATA_DIR = "~/.dsh/keeper"
-DEFAULT_MEMORY_DIR = "~/.dsh/memory"
-DEFAULT_CONFIG = Path("config/keeper.yml")
 MAX_CONFIG_BYTES = 1_000_000
+_HOST_PATHS = ("dataDir", "memoryDir", "diaryDir", "diaryDirOnHost", "stateFile", "backupDir")
 
-
-def unquoted(value: str) -> str:
-    """`docker run --env-file` and cmd.exe pass quotes and carriage returns on as part of a value."""
-    value = value.strip()
-    quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "\"'" and value[0] not in value[1:-1]
-    return value[1:-1] if quoted else value
-
-
-def variable(name: str) -> str:
-    return unquoted(os.environ.get(name, ""))
-
-
-def in_image() -> bool:
-    return bool(variable("DSH_KEEPER_IMAGE"))
+Language = Literal["zh", "en"]
 
 
 def config_path() -> Path | None:
-    if named := variable("KEEPER_CONFIG"):
-        return Path(named).expanduser()
-    return DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else None
+    """Only a file that the person named must exist."""
+    path = settings_file()
+    return path if variable("KEEPER_CONFIG") or os.access(path, os.F_OK) else None
+
+
+def file_values() -> dict[str, Any]:
+    path = config_path()
+    values = read_settings_file(path)
+    if in_image() and path == settings_file_in_volume():
+        # A native install wrote these. The container has its folders from .env, as mounts.
+        return {key: value for key, value in values.items() if key not in _HOST_PATHS}
+    return values
 
 
 def read_settings_file(path: Path | None) -> dict[str, Any]:
@@ -49,23 +55,33 @@ def read_settings_file(path: Path | None) -> dict[str, Any]:
     return {key: value for key, value in values.items() if value is not WITHHELD}
 
 
-def cli_language() -> str:
-    """English if the settings cannot be read, since the error that says so needs a language too."""
+def raw_value(key: str) -> str:
+    return variable(variable_name(key)) or str(file_values().get(key) or "").strip()
+
+
+def cli_language() -> Language:
+    """`cliLanguage`, else the locale's. Someone who set `language: en` gets no Chinese."""
     try:
-        named = variable("KEEPER_CLI_LANGUAGE") or read_settings_file(config_path()).get("cliLanguage")
-    except UsageError:
-        return "en"
-    return "zh" if str(named).strip() == "zh" else "en"
+        if named := raw_value("cliLanguage"):
+            return "zh" if named == "zh" else "en"
+        return "zh" if locale_language() == "zh" and raw_value("language") != "en" else "en"
+    except UsageError:  # the error that says so needs a language too
+        return locale_language()
+
+
+def locale_language() -> Language:
+    """By gettext's order of variables, which holds even where the locale is not installed."""
+    name = variable("LC_ALL") or variable("LC_MESSAGES") or variable("LANG")
+    if name.partition(".")[0] not in ("C", "POSIX"):
+        name = variable("LANGUAGE") or name
+    if not name and sys.platform == "win32":
+        name = locale.setlocale(locale.LC_CTYPE)
+    return "zh" if name.lower().startswith(("zh", "chinese")) else "en"
 
 
 def data_dir() -> Path:
-    return _folder("KEEPER_DATA_DIR", "dataDir", DEFAULT_DATA_DIR)
+    return expanded(raw_value("dataDir") or DEFAULT_DATA_DIR)
 
 
 def memory_dir() -> Path:
-    return _folder("KEEPER_MEMORY_DIR", "memoryDir", DEFAULT_MEMORY_DIR)
-
-
-def _folder(name: str, key: str, default: str) -> Path:
-    named = variable(name) or read_settings_file(config_path()).get(key)
-    return Path(str(named or default).strip()).expanduser().absolute()
+    return expanded(named) if (named := raw_value("memoryDir")) else find_memory_dir()

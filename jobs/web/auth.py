@@ -10,9 +10,9 @@ from flask.typing import ResponseReturnValue
 from werkzeug import Response
 
 from jobs.core.files import PRIVATE_FILE
+from jobs.core.install import in_image, variable
 from jobs.core.memory import digest
 from jobs.core.volume import Volume
-from jobs.settings.sources import in_image, variable
 from jobs.web.context import live
 from jobs.web.token import ALL_ADDRESSES, read_token
 

@@ -12,6 +12,8 @@ def describe_error(error: KeeperError, language: str) -> str:
         name: _sqlite_cause(language, value) if isinstance(value, sqlite3.Error) else value
         for name, value in error.values.items()
     }
+    if "cause_key" in values:
+        values["cause"] = say(language, str(values["cause_key"]), **values)
     text = say(language, f"error.{error.code}", **values)
     if error.changes is None:
         return text

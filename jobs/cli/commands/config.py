@@ -9,11 +9,12 @@ import click
 
 from jobs.cli.console import Console, dry_run_option
 from jobs.core.errors import UsageError
+from jobs.core.install import in_image, variable, variable_name
 from jobs.core.volume import Volume
-from jobs.settings.load import PAGE_EDITABLE, load, read_saved, save, variable_name
+from jobs.settings.load import PAGE_EDITABLE, load, read_saved, save
 from jobs.settings.parsing import WITHHELD, Expression, parse_settings
 from jobs.settings.schema import FIELD_BY_KEY
-from jobs.settings.sources import MAX_CONFIG_BYTES, in_image, variable
+from jobs.settings.sources import MAX_CONFIG_BYTES
 
 
 @Console.command("import")

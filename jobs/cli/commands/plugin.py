@@ -7,17 +7,11 @@ from urllib.parse import quote
 
 from jobs.cli.console import Console
 from jobs.core.host import as_mounted, checkout, is_windows_path, joined
-from jobs.settings.sources import (
-    DEFAULT_DATA_DIR,
-    DEFAULT_MEMORY_DIR,
-    data_dir,
-    in_image,
-    memory_dir,
-    variable,
-)
+from jobs.core.install import DEFAULT_DATA_DIR, in_image, variable
+from jobs.settings.sources import data_dir, memory_dir
 
 _ROW_ID = "dsh-keeper"
-_DEFAULTS = {"dataDir": DEFAULT_DATA_DIR, "memoryDir": DEFAULT_MEMORY_DIR}
+_DEFAULTS = {"dataDir": DEFAULT_DATA_DIR, "memoryDir": "~/.dsh/memory"}
 
 
 @Console.command("plugin")

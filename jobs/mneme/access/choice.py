@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Literal
 
 from jobs.core.host import is_windows_path, mount_of, on_host
+from jobs.core.install import in_image, variable
 from jobs.mneme import location
 from jobs.mneme.access.report import Report
 from jobs.settings.schema import Settings
-from jobs.settings.sources import in_image, variable
 
 BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
 _LOCAL_MOUNTS = frozenset(

@@ -9,6 +9,7 @@ from jobs.core.clock import from_ms, to_ms
 from jobs.core.errors import KeeperError
 from jobs.core.health import assess_health, read_status
 from jobs.core.host import on_host
+from jobs.core.install import in_image, variable
 from jobs.diary.layers import Diary
 from jobs.diary.scanning import scan_folder
 from jobs.diary.texts import host_path
@@ -17,7 +18,6 @@ from jobs.ledger.reading import read_ledger
 from jobs.reports.doctor.notes import Note, note, problem_note
 from jobs.reports.status.warnings import RUNNER_WARNINGS, ledger_warnings
 from jobs.reports.status.words import local_time
-from jobs.settings.sources import in_image, variable
 
 
 def volume(keeper: Keeper) -> Iterator[Note]:

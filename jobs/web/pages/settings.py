@@ -7,8 +7,9 @@ from flask import Blueprint, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from jobs.core.errors import UsageError
+from jobs.core.install import variable_name
 from jobs.settings import load
-from jobs.settings.load import PAGE_EDITABLE, Configuration, refusals, save, variable_name
+from jobs.settings.load import PAGE_EDITABLE, Configuration, refusals, save
 from jobs.settings.schema import FIELD_BY_KEY, Settings
 from jobs.settings.sources import config_path
 from jobs.web.context import go_back, live, words
