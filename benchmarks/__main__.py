@@ -23,17 +23,17 @@ PARTS = {
 
 
 @click.command()
-@click.argument("parts", nargs=-1, type=click.Choice([*PARTS, "record"]))
+@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
 @click.option(
     "--store",
     type=click.Path(exists=True, path_type=Path),
     help="Time triage on copies of this memory folder.",
 )
 def main(parts: tuple[str, ...], store: Path | None) -> None:
-    """Measure dsh-keeper against its goals. With no PARTS, all of them. `record` writes scores.json."""
+    """Measure dsh-keeper against its goals. With no PARTS, all of them."""
     for part in parts or ([] if store else PARTS):
         with tempfile.TemporaryDirectory() as scratch:
-            PARTS.get(part, quality.record)(Path(scratch))
+            PARTS[part](Path(scratch))
     if store:
         with tempfile.TemporaryDirectory() as scratch:
             triage.against_baseline(Path(scratch), store)
