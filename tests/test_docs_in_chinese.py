@@ -88,7 +88,7 @@ def command_of(words):
     for word in words:
         if not isinstance(command, click.Group) or word.startswith("-"):
             break
-        if (command := command.commands.get(word)) is None:
+        if (command := command.get_command(click.Context(command), word)) is None:
             break
     return command
 

@@ -5,7 +5,6 @@ from pydantic import SecretStr
 
 from jobs.engine.run import start_run
 from jobs.reports.doctor.examination import examine
-from jobs.reports.status.jobs import next_slot
 from jobs.reports.status.overview import overview
 from jobs.schedule import JOBS, ScheduledJob, scheduled_job
 from jobs.wording.catalogue import catalogue
@@ -55,8 +54,6 @@ def test_the_backup_runs_at_its_slot_with_the_store_jobs_off_and_fails_loudly(wo
 
 
 def test_a_job_with_no_row_is_an_error(world):
-    with pytest.raises(LookupError, match="census"):
-        next_slot(world.keeper(), "census")
     with pytest.raises(LookupError, match="census"):
         scheduled_job("census")
 

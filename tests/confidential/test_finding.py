@@ -144,7 +144,7 @@ def test_spans_are_in_order_and_inside_any_text(text, title):
 def test_ordinary_text_loads_no_pattern_library_and_a_key_opens_no_socket():
     script = """if True:
         import sys
-        from jobs.confidential import holds_secret
+        from jobs.confidential.finding import holds_secret
         holds_secret("The password is stored in Bitwarden.")
         assert not {"detect_secrets", "stdnum"} & sys.modules.keys()
         used = []

@@ -315,9 +315,9 @@ def test_an_open_store_is_not_vacuumed_until_it_is_closed(world, spread, holding
 def test_an_erasure_killed_at_any_step_is_finished_later(world, spread, left, step):
     script = """if True:
         import os, sys
-        from jobs.erase import erase
-        from jobs.keeper import Keeper
-        from jobs.log import Log
+        from jobs.erase.job import erase
+        from jobs.engine.keeper import Keeper
+        from jobs.core.log import Log
         from jobs.settings.load import load
         sys.setprofile(lambda frame, event, _: frame.f_code.co_name == sys.argv[2] and os._exit(9))
         erase(Keeper(load(), Log()), sys.argv[1])

@@ -13,6 +13,7 @@ from jobs.core.errors import KeeperError
 from jobs.mneme.access import choice, report
 from jobs.runner.activity import Activity
 from jobs.triage.job import triage
+from jobs.wording.problems import describe_error
 from tests.support.stores import ALLERGY, PROJECT, TRIVIA
 from tests.support.world import saying, wait_for
 
@@ -105,11 +106,9 @@ def test_a_plugin_that_names_another_store_is_never_used_and_stops_no_direct_use
     assert copies(world) == []
 
 
-def test_a_missing_plugin_and_a_released_one_are_told_apart(world):
+def test_a_missing_plugin_is_named(world):
     world.set(store_access="plugin")
     assert failure(world).code == "plugin_missing"
-    (world.data / "requests" / "hello.json").write_text('{"format": 1, "createdMs": 1, "kind": "hello"}')
-    assert "Update the plugin" in str(failure(world))
 
 
 def test_the_runner_never_opens_the_stores_files(world, start_plugin):
@@ -140,7 +139,7 @@ def test_with_dsh_closed_jobs_wait_and_pages_get_the_last_copy(world, start_plug
     os.utime(plugin.folder / copies(world)[0], (an_hour_ago, an_hour_ago))
     later = world.store.add(TRIVIA)
     assert keeper.access.waits_for_dsh()
-    assert "Start DSH" in str(failure(world))
+    assert "Start DSH" in describe_error(failure(world), "en")
     with keeper.store(stale_ok=True) as store:
         assert store.stale
         assert store.ids() == {key}

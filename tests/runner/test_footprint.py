@@ -10,7 +10,9 @@ KEPT = ("jobs.wording.", "jobs.confidential.", "jobs.diary.", "jobs.llm.", "jobs
 
 def filled_caches():
     modules = [module for name, module in list(sys.modules.items()) if name.startswith("jobs.")]
-    values = [value for module in modules for value in vars(module).values() if hasattr(value, "cache_info")]
+    values = [
+        value for module in modules for value in vars(module).values() if hasattr(type(value), "cache_info")
+    ]
     names = {f"{value.__module__}.{value.__name__}" for value in values if value.cache_info().currsize}
     return {name for name in names if name.startswith("jobs.") and not name.startswith(KEPT)}
 

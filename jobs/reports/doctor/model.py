@@ -16,13 +16,13 @@ def configuration(keeper: Keeper) -> Iterator[Note]:
 def trial(keeper: Keeper) -> Iterator[Note]:
     if not keeper.settings.has_model:
         raise KeeperError("no_model")
-    if reason := _why_unusable(keeper):
+    if reason := check_model(keeper):
         yield note("warning" if reason == "model_waiting" else "error", "model_failed", reason=reason)
     else:
         yield note("ok", "model")
 
 
-def _why_unusable(keeper: Keeper) -> str | None:
+def check_model(keeper: Keeper) -> str | None:
     """The reason why the model cannot be asked, if there is one."""
     client = Client(keeper)
     try:

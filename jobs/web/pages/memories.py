@@ -87,7 +87,7 @@ def entry(memory_id: str) -> ResponseReturnValue:
         ]
         return render_template(
             "memory.html", memory=memory, earlier=earlier, revealed="reveal" in request.args,
-            has_secret=has_secret(memory) or any(text != shown for _, text, shown in earlier),
+            is_masked=has_secret(memory) or any(text != shown for _, text, shown in earlier),
             in_prompt=[entry.id for entry in injected(store)], pinned=ledger.choices.of("pinned"),
             lines=recorded_lines(records[:PAGE_SIZE], store, ledger), page=page, more=len(records) > PAGE_SIZE,
         )  # fmt: skip
