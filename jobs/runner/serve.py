@@ -161,7 +161,7 @@ def _web_starter(ticks: Ticks, sample: bool) -> Callable[[], None]:
             return
         address: dict[str, Any] = {"host": keeper.settings.http_host, "port": keeper.settings.http_port}
         try:
-            start_server(Live(keeper, ticks.watch, board.status, ticks.settings_changed))
+            start_server(Live(keeper, ticks.watch, board.status, ticks.settings_changed, board.wake))
         except (OSError, ValueError) as error:
             if board.http_problem is None:
                 keeper.log.emit(

@@ -3,7 +3,7 @@
 import threading
 from contextlib import suppress
 
-from flask import Flask, render_template
+from flask import Flask, render_template, request
 from flask.typing import ResponseReturnValue
 from waitress.server import create_server
 from werkzeug.exceptions import HTTPException
@@ -15,7 +15,7 @@ from jobs.web import auth
 from jobs.web.context import DiaryOnly, Live, entry_names, live, origin_of_form, words
 from jobs.web.display.template_values import template_values
 from jobs.web.forms import acting_once
-from jobs.web.pages import decisions, memories, monitoring, overview, review, settings, setup
+from jobs.web.pages import decisions, memories, monitoring, overview, retry, review, settings, setup
 from jobs.web.token import ensure_token
 from jobs.wording.catalogue import catalogue
 from jobs.wording.problems import describe_error
@@ -34,7 +34,7 @@ def create_app(running: Live) -> Flask:
         MAX_CONTENT_LENGTH=MAX_FORM_BYTES,
     )
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
-    for module in auth, monitoring, overview, decisions, review, memories, settings, setup:
+    for module in auth, monitoring, overview, retry, decisions, review, memories, settings, setup:
         app.register_blueprint(module.blueprint)
     app.view_functions = {endpoint: acting_once(view) for endpoint, view in app.view_functions.items()}
     app.context_processor(template_values)
@@ -65,7 +65,8 @@ def _error_page(error: Exception) -> ResponseReturnValue:
     known = error if isinstance(error, KeeperError) else log_failure(keeper, "page", error)
     status = 400 if isinstance(known, UsageError) else 409 if known is error else 500
     message = _with_title(describe_error(known, language), str(known.values.get("id", "")))
-    return render_template("error.html", message=message, back=origin_of_form()), status
+    can_retry = request.method == "GET" and not isinstance(known, UsageError)
+    return render_template("error.html", message=message, back=origin_of_form(), can_retry=can_retry), status
 
 
 def _with_title(message: str, memory_id: str) -> str:

@@ -13,7 +13,7 @@ from jobs.core.files import PRIVATE_FILE
 from jobs.core.install import in_image, variable
 from jobs.core.memory import digest
 from jobs.core.volume import Volume
-from jobs.web.context import live
+from jobs.web.context import go_back, here, live, origin_of_form, own_page
 from jobs.web.token import ALL_ADDRESSES, read_token
 
 blueprint = Blueprint("guard", __name__)
@@ -32,10 +32,11 @@ def _same(given: str, expected: str) -> bool:
     return bool(expected) and hmac.compare_digest(given.encode(), expected.encode())
 
 
-def _sign_in_page(refused: bool) -> ResponseReturnValue:
+def _sign_in_page(refused: bool, back: str) -> ResponseReturnValue:
     # Outside the image, `status` knows nothing of the demo's folder.
     token_file = live().keeper.volume.token if variable("DSH_KEEPER_DEMO") and not in_image() else None
-    return render_template("sign_in.html", refused=refused, token_file=token_file, in_image=in_image()), 401
+    values = {"refused": refused, "back": back, "token_file": token_file, "in_image": in_image()}
+    return render_template("sign_in.html", **values), 401
 
 
 @blueprint.before_app_request
@@ -56,7 +57,11 @@ def check_request() -> ResponseReturnValue | None:
     if request.endpoint in _OPEN_ENDPOINTS:
         return None
     if "form_key" not in session:
-        return _sign_in_page(refused=False)
+        back = origin_of_form() if changes else here()
+        if request.endpoint:
+            # For a person who signs in by the link. A query may hold their words, so no cookie gets it.
+            session["wanted"] = back.partition("?")[0]
+        return _sign_in_page(refused=False, back=back)
     if changes and not _same(request.form.get("form_key", ""), session["form_key"]):
         abort(403, "cross_site")
     return None
@@ -72,10 +77,10 @@ def add_headers(response: Response) -> Response:
 def sign_in() -> ResponseReturnValue:
     given = request.values.get("token", "").strip().rpartition("token=")[2]  # the whole link will do
     if not _same(given, read_token(live().keeper.volume)):
-        return _sign_in_page(refused=bool(given))
+        return _sign_in_page(refused=bool(given), back=origin_of_form())
     session.permanent = True
     session.setdefault("form_key", secrets.token_urlsafe(24))
-    return redirect(url_for("overview.home"), 303)
+    return go_back(own_page(session.pop("wanted", "")) or url_for("overview.home"))
 
 
 @blueprint.post("/sign-out")

@@ -1,9 +1,9 @@
 """What a request can reach of the running process."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from flask import current_app, g, redirect, request, url_for
 from werkzeug import Response
@@ -31,6 +31,7 @@ class Live:
     watch: DiaryWatch
     status: Callable[[], Status]
     changed: Callable[[], None]  # call after changing settings or the diary
+    wake: Callable[[str], None] = lambda job: None  # ends the pause of a job that has failed
 
 
 def live() -> Live:
@@ -62,10 +63,19 @@ def entry_names(ids: Collection[str]) -> dict[str, str]:
         return names_of(live().keeper.settings.language, store.by_id(ids))
 
 
+def here() -> str:
+    query = urlencode(request.args.to_dict())
+    return quote(request.path) + (f"?{query}" if query else "")
+
+
+def own_page(address: str) -> str:
+    """Empty if the address leads to another site."""
+    return quote(address, safe="/?&=%+") if address.startswith("/") and not address.startswith("//") else ""
+
+
 def origin_of_form() -> str:
     """The page that sent the form, if the form names one of ours."""
-    back = request.form.get("back", "")
-    return quote(back, safe="/?&=%+") if back.startswith("/") and not back.startswith("//") else ""
+    return own_page(request.form.get("back", ""))
 
 
 def go_back(default: str, place: str = "") -> Response:
@@ -93,7 +103,13 @@ def report(run: Run, endpoint: str | None = None) -> Response:
     return redirect(url_for(endpoint) if endpoint else url_for("decisions.run", run_id=run.id), 303)
 
 
-def confirm(run: Run, sentences: Sequence[str], undoable: bool = True, place: str = "") -> Response:
+def confirm(
+    run: Run,
+    sentences: Sequence[str],
+    undoable: bool = True,
+    place: str = "",
+    unsent: Mapping[str, str] | None = None,
+) -> Response:
     """Say what a person's answers did, where they gave them."""
     several = len(sentences) > 1
     lines = [words("page.answers_applied", count=len(sentences))] if several else list(sentences)
@@ -102,5 +118,6 @@ def confirm(run: Run, sentences: Sequence[str], undoable: bool = True, place: st
     lines += [words(key, **values) for key, values in run.notes]
     place = place or request.form.get("at", "")
     details = sentences if several else ()
-    tell(Notice(lines, details, run.id, undoable and bool(run.decisions), place, _skipped_lines(run)))
+    undoable = undoable and bool(run.decisions)
+    tell(Notice(lines, details, run.id, undoable, place, _skipped_lines(run), unsent or {}))
     return go_back(url_for("decisions.run", run_id=run.id), place)

@@ -1,7 +1,7 @@
 """What the next page says about an action. The text stays in this process: a cookie reaches other ports too."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from flask import current_app, session
@@ -17,6 +17,8 @@ class Notice:
     undoable: bool = False
     place: str = ""  # where on the page the person was
     skipped: Sequence[str] = ()  # each entry with its reason
+    unsent: Mapping[str, str] = field(default_factory=dict)  # typed or chosen, but not for the button pressed
+    is_recalled: bool = False  # from an earlier visit to the page
     key: str = field(default_factory=lambda: secrets.token_urlsafe(12))
 
 

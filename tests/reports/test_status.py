@@ -198,9 +198,6 @@ def test_the_heading_does_not_wait_for_a_heartbeat_to_agree_with_the_rest(world)
     with pytest.raises(KeeperError):
         triage(ticks.keeper)
     away.rename(world.store.folder)
-    assert codes(overview(ticks.keeper).health.as_json()) == ["run_failed"]
-    ticks.heartbeat()
-    triage(ticks.keeper)
     assert overview(ticks.keeper).health.state == "healthy"
 
 

@@ -68,6 +68,18 @@ def page(browser):
 
 
 @pytest.fixture
+def visit_runner(open_page, page):
+    """Starts `serve`, and signs in to its page in Chromium."""
+
+    def start():
+        address, link = open_page()
+        page.goto(link)
+        return Visitor(page, address)
+
+    return start
+
+
+@pytest.fixture
 def visit(site, page):
     """Signs in to the page in Chromium, and opens a path."""
 

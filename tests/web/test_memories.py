@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from jobs.confidential.finding import MASK
 from jobs.triage.job import triage
 from tests.support.stores import ALLERGY, LONG, SHORT, stamp
+from tests.support.visitor import Visitor
 
 pytestmark = pytest.mark.browser
 PASSWORD = "".join(["Kq7", "vT2m", "Xw9"])
@@ -43,16 +44,6 @@ def test_an_entry_is_archived_restored_and_pinned_without_leaving_its_place(worl
     visitor.open("/memories?state=pinned")
     visitor.follow("芒果过敏")
     expect(page.locator(".list .badge")).to_have_text(["保留", "恢复", "归档"])
-
-
-def test_it_opens_with_the_prompt_and_shows_the_preferences_that_miss_it(world, visit, page):
-    world.store.add_all([{"title": f"重要{n}", "content": "要紧。", "importance": 5} for n in range(5)])
-    world.store.add(ALLERGY)
-    visitor = visit("/memories")
-    expect(page.locator("#prompt li")).to_have_count(5)
-    expect(page.locator("#prompt")).to_contain_text("估计")
-    visitor.follow("有 1 条偏好进不了提示词")
-    expect(page.locator(".list .title")).to_have_text(["芒果过敏"])
 
 
 def test_a_secret_is_masked_on_every_page_until_asked_for(world, visit, page):
@@ -124,3 +115,17 @@ def test_with_dsh_closed_pages_show_the_last_copy_and_actions_ask_for_dsh(world,
     visitor.press("归档")
     expect(visitor.page.get_by_role("alert")).to_contain_text("启动 DSH")
     assert key in world.store.visible()
+
+
+@pytest.mark.parametrize("by_link", [False, True])
+def test_signing_in_leads_to_the_entry_that_was_asked_for(world, site, page, by_link):
+    key = world.store.add(ALLERGY)
+    address, link = site()
+    page.goto(f"{address}/memories/{key}")
+    if by_link:
+        page.goto(link)
+    else:
+        for token in "mistyped", link:
+            page.get_by_label("令牌或链接").fill(token)
+            Visitor(page, address).press("登录")
+    expect(page.get_by_role("heading", level=1)).to_have_text(ALLERGY["title"])

@@ -59,7 +59,7 @@ def test_a_pages_suggestions_are_accepted_together_but_a_chosen_answer_wins(worl
     pairs = [changed_taste(world, food) for food in FOODS[:3]]
     visitor = review(world, visit)
     page.locator(".case", has_text=FOODS[0]).get_by_label("都成立").check()
-    visitor.press(re.compile("采纳本页全部建议"))
+    visitor.press("提交已选的，其余采纳建议")
     expect(visitor.notice).to_contain_text("已处理 3 项")
     assert world.store.visible() == {*pairs[0], pairs[1][1], pairs[2][1]}
     expect(visitor.main).to_contain_text("没有等待审阅")
@@ -194,3 +194,51 @@ def test_an_error_names_an_entry_by_its_title(world, visit, page):
     world.store.update(key, archived=1)
     visitor.press("归档")
     expect(page.get_by_role("alert")).to_contain_text(f"「{UNCLEAR['title']}」")
+
+
+def test_accept_answers_its_own_card_and_leaves_another_cards_choice_unsent(world, visit, page):
+    chosen, accepted = (changed_taste(world, food) for food in FOODS[:2])
+    visitor = review(world, visit)
+    page.locator(".case", has_text=FOODS[0]).get_by_label("以这条为准").first.check()
+    visitor.press(re.compile("采纳："), page.locator(".case", has_text=FOODS[1]))
+    assert world.store.visible() == {*chosen, accepted[1]}
+    expect(page.get_by_label("以这条为准").first).to_be_checked()
+
+
+def test_apply_answers_its_own_card_alone(world, visit, page):
+    first, second = (changed_taste(world, food) for food in FOODS[:2])
+    visitor = review(world, visit)
+    for food in FOODS[:2]:
+        page.locator(".case", has_text=food).get_by_label("以这条为准").last.check()
+    visitor.press("确定", page.locator(".case", has_text=FOODS[1]))
+    assert world.store.visible() == {*first, second[1]}
+    visitor.press("提交已选的答案")
+    assert world.store.visible() == {first[1], second[1]}
+
+
+def test_take_back_outlives_a_reload_and_goes_once_it_is_used(world, visit, page):
+    pair = changed_taste(world)
+    visitor = review(world, visit)
+    page.get_by_label("以这条为准").last.check()
+    visitor.press("确定")
+    page.reload()
+    visitor.open("/memories")
+    expect(visitor.button("撤回")).to_have_count(0)
+    visitor.open("/review")
+    expect(visitor.notice).to_contain_text("香菜的口味")
+    visitor.press("撤回")
+    assert world.store.visible() == set(pair)
+    page.reload()
+    expect(visitor.button("撤回")).to_have_count(0)
+
+
+def test_a_case_answered_with_move_to_projects_stays_answered(world, visit, page):
+    world.store.add(type="decision", title="合同", content="用户下周一去银行签贷款合同。", importance=4, days_ago=60)
+    visitor = review(world, visit)
+    expect(page.locator(".case .badge.stale")).to_have_count(1)
+    page.get_by_label("移入项目").check()
+    visitor.press("确定")
+    visitor.open("/")
+    visitor.press("立即整理")
+    visitor.open("/review?kind=all")
+    expect(page.locator(".case")).to_have_count(0)

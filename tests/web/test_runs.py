@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from jobs.persona.switch import use_persona
 from jobs.purge.job import purge
 from jobs.triage.job import triage
+from jobs.undo.job import undo
 from jobs.web.pages.overview import PREVIEW_ROWS
 from tests.support.stores import ALLERGY, LONG, PROJECT, SHORT, TRIVIA, UNCLEAR
 
@@ -111,7 +112,7 @@ def test_status_says_what_the_night_changed_and_links_to_the_run(world, visit, p
     )
     run = triage(world.keeper(), "schedule").id
     visitor = visit()
-    expect(page.locator(".figures").first).to_contain_text("合并")
+    expect(page.locator("#jobs .figures")).to_contain_text("合并")
     visitor.follow(re.compile("^整理 ·"))
     assert page.url.endswith(run)
 
@@ -165,3 +166,18 @@ def test_a_slow_double_click_restores_one_entry(world, visit, page, path):
     visitor = visit(f"{path}#at-5")
     visitor.double_click(visitor.button("恢复", page.locator("#at-5")))
     assert len(world.store.visible()) == 1
+
+
+def test_what_was_undone_is_in_no_count_on_status(world, visit, page):
+    world.store.add_all([SHORT, LONG, *({"title": f"事{n}", "content": f"{n}", "type": "summary"} for n in range(9))])
+    junk = world.store.add(title="心跳", content="HEARTBEAT_OK")
+    run = triage(world.keeper(), "schedule").id
+    world.store.update(junk, content="改过了。")
+    undone = undo(world.keeper(), run).id
+    visitor = visit()
+    expect(page.locator("#jobs .figures dt")).to_have_text(["归档"])
+    expect(page.locator(".chart rect")).to_have_class(["archive"])
+    undo(world.keeper(), undone)
+    visitor.open("/")
+    expect(page.locator("#jobs .figures dd")).to_have_text(["1", "1"])
+    expect(page.locator(".chart rect")).to_have_class(["archive", "merge"])

@@ -74,3 +74,49 @@ def test_after_back_a_value_from_before_is_not_saved_again(world, visit, page):
     page.locator("#person").fill("阿姐")
     visitor.press("保存")
     assert saved(world) == {"purgeOnSchedule": False, "person": "阿姐"}
+
+
+def two_tabs(visit, page):
+    first = visit("/settings")
+    second = Visitor(page.context.new_page(), first.address)
+    second.open("/settings")
+    return first, second
+
+
+def test_reset_saves_nothing_that_was_typed_elsewhere_and_keeps_it_in_its_field(world, visit, page):
+    save(Volume(world.data), {"archiveExpired": False})
+    visitor = visit("/settings")
+    page.locator("#purgeDays").fill("45")
+    visitor.press("恢复默认")
+    assert saved(world) == {}
+    expect(visitor.notice).to_contain_text("还没有保存：purgeDays")
+    visitor.press("保存")
+    assert saved(world) == {"purgeDays": 45}
+
+
+def test_keywords_added_and_removed_in_two_tabs_all_count(world, visit, page):
+    save(Volume(world.data), {"extraExemptKeywords": ["木偶", "风筝"]})
+    for visitor, typed in zip(two_tabs(visit, page), ["木偶\n陶笛", "木偶\n风筝\n围棋"], strict=True):
+        visitor.page.locator("#extraExemptKeywords").fill(typed)
+        visitor.press("保存")
+    assert saved(world) == {"extraExemptKeywords": ["木偶", "陶笛", "围棋"]}
+
+
+def test_a_value_saved_in_another_tab_is_replaced_only_once_it_has_been_shown(world, visit, page):
+    first, second = two_tabs(visit, page)
+    for visitor, typed in (first, "45"), (second, "90"):
+        visitor.page.locator("#purgeDays").fill(typed)
+        visitor.press("保存")
+    expect(second.page.get_by_role("alert")).to_contain_text("已在别处改为：45")
+    assert saved(world) == {"purgeDays": 45}
+    second.press("保存")
+    assert saved(world) == {"purgeDays": 90}
+
+
+def test_the_brief_recall_and_weekly_notice_are_set_on_the_page(world, visit, page):
+    visitor = visit("/settings")
+    page.locator("#briefChars").fill("1500")
+    page.locator("#recallEntries").fill("0")
+    page.locator("#weeklyNotice").select_option("false")
+    visitor.press("保存")
+    assert saved(world) == {"briefChars": 1500, "recallEntries": 0, "weeklyNotice": False}

@@ -16,13 +16,13 @@ class NightRun:
     id: str
     job: str
     started: str
-    counts: dict[str, int]  # by action
+    counts: dict[str, int]  # by action: those that still stand, or all if the run is undone
     undone: bool
 
 
 @dataclass(frozen=True)
 class Night:
-    counts: dict[str, int] = field(default_factory=dict)  # of the runs that still stand
+    counts: dict[str, int] = field(default_factory=dict)  # of the changes that still stand
     runs: list[NightRun] = field(default_factory=list)  # newest first
 
 
@@ -35,16 +35,13 @@ def last_night(keeper: Keeper, ledger: Ledger) -> Night:
         records += more
     store = ledger.stores.current().id
     records = [r for r in records if r.trigger != "manual" and r.store == store and since <= r.started <= now]
-    tallies = ledger.runs.tallies(record.id for record in records)
+    standing = {run: changes for run, _, changes in ledger.runs.standing_changes(since)}
     runs = []
     totals: Counter[str] = Counter()
     for record in records:
-        changes = {
-            action: count for action, count in record.counts.items() if action not in ("keep", "defer")
-        }
-        undone = (record.id, "undone") in tallies and (record.id, "applied") not in tallies
-        if changes:
-            runs.append(NightRun(record.id, record.job, record.started, changes, undone))
-        if not undone:
-            totals.update(changes)
+        made = {action: count for action, count in record.counts.items() if action not in ("keep", "defer")}
+        left = standing[record.id]
+        if made:
+            runs.append(NightRun(record.id, record.job, record.started, left or made, undone=not left))
+        totals.update(left)
     return Night(dict(totals), runs)

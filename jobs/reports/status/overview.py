@@ -9,13 +9,21 @@ from jobs.core.health import Health, Problem, Status, assess_health, is_running,
 from jobs.diary.watch import DiaryWatch
 from jobs.engine.keeper import Keeper
 from jobs.ledger.database import Ledger
+from jobs.ledger.runs import RunRecord
 from jobs.mneme.access.choice import Way
 from jobs.mneme.mirror.folder import Mirror
 from jobs.persona.switch import list_personas
 from jobs.reports.status.diary import diary_status
 from jobs.reports.status.jobs import job_states, without_mended_failures
 from jobs.reports.status.night import Night, last_night
-from jobs.reports.status.warnings import RUNNER_WARNINGS, STORE_WARNINGS, ledger_warnings, store_warnings
+from jobs.reports.status.warnings import (
+    ABSENCES,
+    RUNNER_WARNINGS,
+    STORE_WARNINGS,
+    ledger_warnings,
+    store_warnings,
+)
+from jobs.schedule import JOBS
 from jobs.wording.problems import describe_error
 
 
@@ -29,6 +37,7 @@ class Overview:
     night: Night = field(default_factory=Night)
     needs: dict[str, int] = field(default_factory=dict)  # what waits for a person, and how many of it
     access: Way | None = None  # how the store is reached, and why
+    failed_runs: dict[str, RunRecord] = field(default_factory=dict)  # by job, where its last run failed
 
     def as_json(self) -> dict[str, Any]:
         errors = {
@@ -61,6 +70,8 @@ def overview(keeper: Keeper, watch: DiaryWatch | None = None, status: Status | N
         current = without_mended_failures(published, ledger)
         found.jobs = job_states(keeper, ledger, current)
         found.night = last_night(keeper, ledger)
+        latest = filter(None, (ledger.runs.latest(job.name) for job in JOBS))
+        found.failed_runs = {run.job: run for run in latest if run.result == "failed"}
         found.health = assess_health(current, now_ms)
         # The heartbeat's warnings may be ten seconds old, so those that are cheap to find are found afresh.
         kept = RUNNER_WARNINGS + (STORE_WARNINGS if status else ())
@@ -74,6 +85,7 @@ def overview(keeper: Keeper, watch: DiaryWatch | None = None, status: Status | N
                 _add_store(found, keeper, ledger, reads_mirror=status is None)
             except (KeeperError, OSError) as error:
                 found.errors["store"] = as_keeper_error(error)
+    _drop_mended_absences(found)
     if is_running(current, now_ms):
         found.health.warnings += _unreported_errors(found)
     return found
@@ -95,6 +107,14 @@ def _add_store(found: Overview, keeper: Keeper, ledger: Ledger, reads_mirror: bo
         found.needs = {code: count for code, count in (("secrets", unanswered), ("review", review)) if count}
         if reads_mirror:
             found.health.warnings += store_warnings(store, Mirror(store, ledger.decisions.past_text))
+
+
+def _drop_mended_absences(found: Overview) -> None:
+    """A folder that is back is no trouble, though the jobs that missed it have yet to try again."""
+    mended = set(ABSENCES) - {error.code for error in found.errors.values()}
+    health = found.health
+    health.failures = [problem for problem in health.failures if problem.get("reason") not in mended]
+    health.warnings = [problem for problem in health.warnings if problem.get("reason") not in mended]
 
 
 def _unreported_errors(found: Overview) -> list[Problem]:

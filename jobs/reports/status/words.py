@@ -6,10 +6,11 @@ from typing import Any
 from jobs.core.clock import from_iso
 from jobs.reports.status.night import Night
 from jobs.reports.status.overview import Overview
+from jobs.reports.status.troubles import troubles
 from jobs.reports.summary import one_line
 from jobs.settings.schema import Settings
 from jobs.wording.catalogue import explain, say
-from jobs.wording.problems import counted, describe_error, describe_health, job_name
+from jobs.wording.problems import counted, describe_problem, job_name
 
 _RUNS_SHOWN = 10
 
@@ -58,11 +59,25 @@ def describe_job(state: dict[str, Any], settings: Settings, language: str) -> st
 
 
 def describe_overview(found: Overview, settings: Settings, language: str) -> list[str]:
-    lines = [say(language, "status.health", state=say(language, f"health.{found.health.state}"))]
-    lines += [f"  {problem}" for problem in describe_health(found.health, language)]
+    """What is wrong comes first. Where nothing is, health comes after what the person gains."""
+    broken = [trouble.text for trouble in troubles(found, language)]
+    notices = [describe_problem(notice, language) for notice in found.health.notices]
+    health = [say(language, "status.health", state=say(language, f"health.{found.health.state}"))]
+    health += [f"  {text}" for text in broken + notices]
+    gains = _describe_gains(found, language)
+    return [*(health + gains if broken else gains + health), *_describe_parts(found, settings, language)]
+
+
+def _describe_gains(found: Overview, language: str) -> list[str]:
+    lines = []
     if found.needs:
         lines.append(say(language, "status.needs"))
         lines += [f"  {say(language, f'needs.{code}', count=count)}" for code, count in found.needs.items()]
+    return lines
+
+
+def _describe_parts(found: Overview, settings: Settings, language: str) -> list[str]:
+    lines = []
     if found.store or found.night.runs:
         lines += _describe_night(found.night, settings, language)
     if found.diary:
@@ -77,7 +92,6 @@ def describe_overview(found: Overview, settings: Settings, language: str) -> lis
         if found.store["copied"]:
             lines.append(say(language, "status.last_copy", when=local_time(settings, found.store["copied"])))
         lines.append(say(language, "status.persona", name=one_line(found.store["persona"] or "none")))
-    lines += [describe_error(error, language) for error in found.errors.values()]
     for job, state in found.jobs.items():
         times = {name: local_time(settings, state[name]) for name in ("last", "next")}
         result = describe_job(state, settings, language)

@@ -3,24 +3,21 @@
 import secrets
 from datetime import datetime, timedelta
 from functools import partial
-from urllib.parse import quote, urlencode
 
-from flask import request
 
 from jobs.confidential.entries import has_secret, masked_memory
 from jobs.core.clock import from_iso
 from jobs.reports.status.words import describe_result, local_time
-from jobs.web.context import live, words
+from jobs.web.context import here, live, words
 from jobs.web.display.differences import folded
-from jobs.web.notices import take_notice
+from jobs.web.last_change import notice_for_page
 from jobs.wording.catalogue import catalogue, explain, say
-from jobs.wording.problems import counted, describe_error, describe_health
+from jobs.wording.problems import counted, describe_error, describe_problem
 
 
 def template_values() -> dict[str, object]:
     settings = live().keeper.settings
     language = settings.language
-    query = urlencode(request.args.to_dict())
     return {
         "settings": settings,
         "language": language,
@@ -36,10 +33,10 @@ def template_values() -> dict[str, object]:
         "masked_memory": masked_memory,
         "has_secret": has_secret,
         "describe_error": describe_error,
-        "describe_health": describe_health,
-        "take_notice": take_notice,
+        "describe_problem": describe_problem,
+        "notice": notice_for_page(),
         "once": secrets.token_urlsafe(12),
-        "here": quote(request.path) + (f"?{query}" if query else ""),
+        "here": here(),
     }
 
 

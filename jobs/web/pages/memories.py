@@ -10,7 +10,6 @@ from flask.typing import ResponseReturnValue
 
 from jobs.confidential.entries import has_secret
 from jobs.confidential.finding import masked
-from jobs.mneme.injection import injected
 from jobs.mneme.search import STATES, Query, earlier_texts, search, types_in
 from jobs.mneme.store import Store
 from jobs.persona.switch import list_personas
@@ -26,13 +25,9 @@ _EXCERPT_CHARS = 240
 _LEAD_IN_CHARS = 40
 
 
-def _query(filters: dict[str, Any], marked: Mapping[str, Collection[str]], in_prompt: list[str]) -> Query:
+def _query(filters: dict[str, Any], marked: Mapping[str, Collection[str]]) -> Query:
     query = Query(**filters)
-    if query.state in marked:
-        return replace(query, state="", among=marked[query.state])
-    if query.state == "left_out":
-        return replace(query, state="visible", type="preference", without=in_prompt)
-    return query
+    return replace(query, state="", among=marked[query.state]) if query.state in marked else query
 
 
 def _excerpt(text: str, words: list[str]) -> Parts:
@@ -45,15 +40,14 @@ def _excerpt(text: str, words: list[str]) -> Parts:
     return [(piece, index % 2 == 1) for index, piece in enumerate(pattern.split(cut))]
 
 
-def _listing(store: Store, filters: dict[str, str], in_prompt: list[str]) -> dict[str, Any]:
+def _listing(store: Store, filters: dict[str, str]) -> dict[str, Any]:
     with live().keeper.ledger() as ledger:
         marked = {"pinned": ledger.choices.of("pinned"), "with_secret": ledger.seen.with_secrets()}
-    query = _query(filters, marked, in_prompt)
+    query = _query(filters, marked)
     return {
         "found": search(store, query, PAGE_SIZE, page_number() * PAGE_SIZE),
         "excerpt": lambda text: _excerpt(text, query.words),
         "pinned": marked["pinned"],
-        "in_prompt": in_prompt,
         "types": types_in(store),
         "personas": list_personas(store).counts,
     }
@@ -67,10 +61,9 @@ def listing() -> ResponseReturnValue:
     filters = {name: request.args.get(name, "").strip() for name in _FILTERS}
     with store_for_reading() as store:
         prompt = None if page or any(filters.values()) else estimate_prompt(store, keeper.volume)
-        in_prompt = [entry.id for entry in (prompt.entries if prompt else injected(store))]
-        values = _listing(store, filters, in_prompt)
+        values = _listing(store, filters)
     return render_template(
-        "memories.html", prompt=prompt, filters=filters, states=(*STATES, "pinned", "with_secret", "left_out"), page=page,
+        "memories.html", prompt=prompt, filters=filters, states=(*STATES, "pinned", "with_secret"), page=page,
         more=values["found"].total > (page + 1) * PAGE_SIZE, **values,
     )  # fmt: skip
 
@@ -88,6 +81,6 @@ def entry(memory_id: str) -> ResponseReturnValue:
         return render_template(
             "memory.html", memory=memory, earlier=earlier, revealed="reveal" in request.args,
             is_masked=has_secret(memory) or any(text != shown for _, text, shown in earlier),
-            in_prompt=[entry.id for entry in injected(store)], pinned=ledger.choices.of("pinned"),
+            pinned=ledger.choices.of("pinned"),
             lines=recorded_lines(records[:PAGE_SIZE], store, ledger), page=page, more=len(records) > PAGE_SIZE,
         )  # fmt: skip

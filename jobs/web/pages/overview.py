@@ -14,6 +14,7 @@ from jobs.ledger.database import Ledger
 from jobs.persona.switch import use_persona
 from jobs.purge.job import purge
 from jobs.reports.status.overview import overview
+from jobs.reports.status.troubles import troubles
 from jobs.reports.status.words import describe_job
 from jobs.triage.job import triage
 from jobs.web.context import PAGE_SIZE, live, page_number, report, store_for_reading
@@ -23,7 +24,7 @@ from jobs.web.previews import preview_purge, preview_triage
 blueprint = Blueprint("overview", __name__)
 
 CHART_DAYS = 30
-CHART_ACTIONS = ("move", "merge", "supersede", "archive", "purge", "defer", "keep")
+CHART_ACTIONS = ("move", "merge", "supersede", "archive", "purge")
 VERDICTS_SHOWN = 10
 _NIGHT_RUNS_SHOWN = 3
 PREVIEW_ROWS = PAGE_SIZE
@@ -41,7 +42,9 @@ def _last_days(keeper: Keeper, ledger: Ledger) -> list[Day]:
     days: dict[date, Counter[str]] = {
         today - timedelta(back): Counter() for back in reversed(range(CHART_DAYS))
     }
-    for started, counts in ledger.runs.counts_since(to_iso(keeper.clock() - timedelta(CHART_DAYS + 1))):
+    for _, started, counts in ledger.runs.standing_changes(
+        to_iso(keeper.clock() - timedelta(CHART_DAYS + 1))
+    ):
         if (moment := from_iso(started)) and (day := moment.astimezone(zone).date()) in days:
             days[day].update(counts)
     return [Day(day, counts) for day, counts in days.items()]
@@ -56,7 +59,8 @@ def home() -> ResponseReturnValue:
         days = _last_days(keeper, ledger)
         verdicts = ledger.inbox.verdicts(VERDICTS_SHOWN + 1, page * VERDICTS_SHOWN)
     return render_template(
-        "overview.html", found=found, days=days, chart_actions=CHART_ACTIONS,
+        "overview.html", found=found, troubles=troubles(found, keeper.settings.language),
+        days=days, chart_actions=CHART_ACTIONS,
         verdict_names=VERDICTS, page=page, describe_job=describe_job, night_runs=_NIGHT_RUNS_SHOWN,
         may_use_model=keeper.configuration.sources["llmProvider"] in ("default", "page"),
         peak=max(day.counts.total() for day in days), verdicts=verdicts[:VERDICTS_SHOWN],

@@ -91,22 +91,31 @@ def cases() -> ResponseReturnValue:
     )  # fmt: skip
 
 
-def _chosen() -> dict[int, ReviewAnswer]:
-    """By place on the page. What a person has chosen goes before a suggestion."""
-    form, chosen = request.form, {}
+def _pressed() -> dict[int, ReviewAnswer]:
+    """The answers that the button stands for, by place on the page. A card's button answers that card alone."""
+    form, answers = request.form, {}
     for place, key in enumerate(form.getlist("case")):
-        accepted = form.get("accept") in (_EVERYTHING, key)
-        if text := form.get(f"answer-{key}") or (accepted and form.get(f"suggestion-{key}")):
-            chosen[place] = from_form(text)
-    return chosen
+        chosen, suggested = form.get(f"answer-{key}"), form.get(f"suggestion-{key}")
+        if form.get("accept") == _EVERYTHING:
+            text = chosen or suggested
+        elif "accept" in form:
+            text = suggested if form["accept"] == key else None
+        else:
+            text = chosen if form.get("apply", key) == key else None
+        if text:
+            answers[place] = from_form(text)
+    return answers
 
 
 @blueprint.post("/review")
 def answer() -> ResponseReturnValue:
-    if not (chosen := _chosen()):
+    if not (pressed := _pressed()):
         tell(Notice([words("page.nothing_chosen")]))
         return go_back(url_for("review.cases"))
-    answers = list(chosen.values())
+    form, answers = request.form, list(pressed.values())
+    others = [key for place, key in enumerate(form.getlist("case")) if place not in pressed]
+    unsent = {key: form.get(f"answer-{key}", "") for key in others}
     run = settle_all(live().keeper, answers, skip_stale=True)
     # The answered cases leave, so the next one moves up by their number.
-    return confirm(run, sentences(run, answers), place=f"case-{max(chosen) + 1 - len(chosen)}")
+    place = f"case-{max(pressed) + 1 - len(pressed)}"
+    return confirm(run, sentences(run, answers), place=place, unsent=unsent)

@@ -1,5 +1,6 @@
 """Each setting with its source, and editing those that the page may change."""
 
+import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ from flask.typing import ResponseReturnValue
 
 from jobs.core.errors import UsageError
 from jobs.core.install import variable_name
+from jobs.reports.summary import one_line
 from jobs.settings import load
 from jobs.settings.load import PAGE_EDITABLE, Configuration, refusals, save
 from jobs.settings.schema import FIELD_BY_KEY, Settings
@@ -18,9 +20,12 @@ from jobs.web.notices import Notice, tell
 blueprint = Blueprint("settings", __name__)
 
 _REPLACING_LISTS = {"exemptKeywords": "extraExemptKeywords", "projectKeywords": "extraProjectKeywords"}
-_MANY_LINES = ("questions", "diaryTemplate", "diaryGuide", *_REPLACING_LISTS, *_REPLACING_LISTS.values())
+_KEYWORD_LISTS = (*_REPLACING_LISTS, *_REPLACING_LISTS.values())
+_MANY_LINES = ("questions", "diaryTemplate", "diaryGuide", *_KEYWORD_LISTS)
+_EMPTIED = "[]"
 _CHOICES = {"language": ("zh", "en"), "llmScope": ("", "open", "all"), "purgeScope": ("all", "ours")}
 _SECTIONS = {
+    "brief": load.BRIEF_OPTIONS,
     "triage": load.BRIEF_OPTIONS + load.TRIAGE_OPTIONS,
     # llmProvider has its own button, beside the words on what will be sent.
     "model": [key for key in load.MODEL_OPTIONS if key != "llmProvider"],
@@ -29,6 +34,7 @@ _SECTIONS = {
     "diary": load.DIARY_OPTIONS,
     "fixed": [key for key in FIELD_BY_KEY if key not in PAGE_EDITABLE],
 }
+_saving = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -41,9 +47,40 @@ class Field:
     many_lines: bool
 
 
+@dataclass(frozen=True)
+class _Change:
+    key: str
+    shown: str  # when the form was made
+    typed: str
+    now: str
+
+    @property
+    def fields(self) -> dict[str, str]:
+        return {self.key: self.typed, f"was:{self.key}": self.shown}
+
+    @property
+    def would_overwrite(self) -> bool:
+        """Whether a value that was saved elsewhere, and that this form never showed, would be lost."""
+        return self.now not in (self.shown, self.typed) and not self._is_list_of_words
+
+    @property
+    def value(self) -> str:
+        """In a list of keywords, the words added or removed elsewhere stay so."""
+        if self.now == self.shown or not self._is_list_of_words:
+            return self.typed
+        shown, typed, now = (text.splitlines() for text in (self.shown, self.typed, self.now))
+        removed = set(shown) - set(typed)
+        added = [word for word in typed if word not in shown]
+        return "\n".join(dict.fromkeys(word for word in now + added if word not in removed))
+
+    @property
+    def _is_list_of_words(self) -> bool:
+        return self.key in _KEYWORD_LISTS and _EMPTIED not in (self.shown, self.typed, self.now)
+
+
 def _as_text(value: object) -> str:
     if isinstance(value, list):
-        return "\n".join(value) or "[]"
+        return "\n".join(value) or _EMPTIED
     return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
@@ -59,33 +96,32 @@ def _field(configuration: Configuration, key: str) -> Field:
     return Field(key, text, source, locked_by, choices, key in _MANY_LINES)
 
 
-def _page(errors: Mapping[str, UsageError]) -> str:
+def _page(errors: Mapping[str, UsageError], typed: Mapping[str, str]) -> str:
     configuration = live().keeper.configuration
     sections = {name: [_field(configuration, key) for key in keys] for name, keys in _SECTIONS.items()}
     return render_template(
-        "settings.html", sections=sections, errors=errors, replacing=_REPLACING_LISTS,
+        "settings.html", sections=sections, errors=errors, typed=typed, replacing=_REPLACING_LISTS,
         provider=_field(configuration, "llmProvider"),
     )  # fmt: skip
 
 
 @blueprint.get("/settings")
 def show() -> ResponseReturnValue:
-    return _page({})
+    return _page({}, {})
 
 
 def _tidy(text: str) -> str:
     return text.replace("\r\n", "\n").strip()
 
 
-def _edits() -> dict[str, str | None]:
+def _changed_fields(configuration: Configuration) -> list[_Change]:
     """Only what differs from the form as it was shown, so that an older tab reverts nothing."""
-    form, configuration = request.form, live().keeper.configuration
-    edits: dict[str, str | None] = {}
-    for key in form.keys() & FIELD_BY_KEY.keys():
-        shown = form.get(f"was:{key}", _field(configuration, key).text)
-        if _tidy(form[key]) != _tidy(shown):
-            edits[key] = _tidy(form[key]) or None
-    return edits | dict.fromkeys(form.getlist("reset"))
+    changes = []
+    for key in request.form.keys() & FIELD_BY_KEY.keys():
+        now = _field(configuration, key).text
+        texts = request.form.get(f"was:{key}", now), request.form[key], now
+        changes.append(_Change(key, *map(_tidy, texts)))
+    return [change for change in changes if change.typed != change.shown]
 
 
 def _apply(edits: Mapping[str, str | None]) -> None:
@@ -95,14 +131,37 @@ def _apply(edits: Mapping[str, str | None]) -> None:
     live().changed()
 
 
-@blueprint.post("/settings")
-def update() -> ResponseReturnValue:
-    edits = _edits()
-    if errors := refusals(edits):
-        return _page(errors), 400
+def _reset(key: str, changes: list[_Change]) -> ResponseReturnValue:
+    _apply({key: None})
+    unsaved = [change for change in changes if change.key != key]
+    lines = [words("page.was_reset", name=key)]
+    if unsaved:
+        names = words("page.list_separator").join(sorted(change.key for change in unsaved))
+        lines.append(words("page.not_saved_yet", names=names))
+    tell(Notice(lines, unsent={name: text for change in unsaved for name, text in change.fields.items()}))
+    return go_back(url_for("settings.show"), key)
+
+
+def _save(changes: list[_Change]) -> ResponseReturnValue:
+    edits = {change.key: change.value or None for change in changes}
+    errors = refusals(edits)
+    typed = {name: text for change in changes for name, text in change.fields.items()}
+    for change in changes:
+        if change.would_overwrite and change.key not in errors:
+            errors[change.key] = UsageError("setting_changed_since", value=one_line(change.now, 200) or "—")
+            typed[f"was:{change.key}"] = change.now  # it has now been shown, so a second Save replaces it
+    if errors:
+        return _page(errors, typed), 400
     _apply(edits)
     tell(Notice([words("page.saved")]))
-    return go_back(url_for("settings.show"), request.form.get("reset", ""))
+    return go_back(url_for("settings.show"))
+
+
+@blueprint.post("/settings")
+def update() -> ResponseReturnValue:
+    with _saving:
+        changes = _changed_fields(load.load())
+        return _reset(request.form["reset"], changes) if "reset" in request.form else _save(changes)
 
 
 @blueprint.post("/settings/model")
