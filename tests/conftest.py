@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support.model_server import ModelServer
+from tests.support.model_server import Loopback, ModelServer
 from tests.support.plugin import Plugin
 from tests.support.world import ROOT, World
 
@@ -75,6 +75,13 @@ def world(tmp_path, monkeypatch, way):
 def model(world):
     server = ModelServer()
     world.set(llm_base_url=server.url)
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def pings():
+    server = Loopback()
     yield server
     server.close()
 

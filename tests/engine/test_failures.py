@@ -9,6 +9,7 @@ from jobs.core.errors import KeeperError
 from jobs.persona.switch import use_persona
 from jobs.purge.job import purge
 from jobs.undo.job import undo
+from jobs.wording.problems import describe_error
 from tests.support.deciding import archive
 from tests.support.stores import ALLERGY, TRIVIA
 
@@ -47,7 +48,7 @@ def test_a_damaged_schema_that_quotes_a_memory_puts_no_text_in_the_log(world, da
 def test_any_other_message_of_sqlite_is_replaced_by_its_code():
     with pytest.raises(sqlite3.Error) as caught, closing(sqlite3.connect(":memory:")) as db:
         db.execute("SELECT body_of_a_memory")
-    message = str(KeeperError("ledger_error", path="ledger.db", cause=caught.value))
+    message = describe_error(KeeperError("ledger_error", path="ledger.db", cause=caught.value), "en")
     assert "SQLITE_ERROR" in message
     assert "body_of_a_memory" not in message
 
