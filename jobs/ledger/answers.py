@@ -14,11 +14,6 @@ class Answers(Tables):
         found = self.run(f"SELECT question, answer FROM answers WHERE question {AMONG}", listed(questions))
         return {question: json.loads(answer) for question, answer in found}
 
-    def actions(self) -> dict[str, str]:
-        """The answers that chose an action."""
-        sql = "SELECT question, json_extract(answer, '$.action') AS action FROM answers WHERE action IS NOT NULL"
-        return dict(self.run(sql))
-
     def everything(self) -> dict[str, ModelReply]:
         """Oldest first."""
         found = self.run("SELECT question, answer FROM answers ORDER BY rowid")

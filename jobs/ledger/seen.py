@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from jobs.ledger.queue import ENTRIES_PER_CASE, PRESSING, SECRET, UNREAD, bounded_groups
 from jobs.ledger.tables import AMONG, Tables, listed
 
+_CASES = "SELECT memory, other, reason, question FROM review"
+
 
 class Sighting(NamedTuple):
     memory: str
@@ -21,8 +23,7 @@ class OpenCase(NamedTuple):
     memory: str
     other: str  # empty unless the case is a pair
     reason: str
-    question: str  # the key of the model's answer that the entry waits for
-    allowed: str  # empty unless it waits for one
+    question: str = ""  # the key of the model's answer that the entry waits for, if any
 
 
 class Owner(NamedTuple):
@@ -58,27 +59,26 @@ class Seen(Tables):
         self.run_each("REPLACE INTO seen VALUES (?, ?, ?, ?, ?, ?)", sightings)
 
     def open_cases(self, limit: int = -1, offset: int = 0) -> list[OpenCase]:
-        sql = "SELECT * FROM review ORDER BY other = '', rowid LIMIT ? OFFSET ?"
+        sql = f"{_CASES} ORDER BY other = '', rowid LIMIT ? OFFSET ?"
         return [OpenCase(*row) for row in self.run(sql, limit, offset)]
-
-    def open_pairs(self) -> list[tuple[str, str]]:
-        return list(self.open_links())
 
     def open_links(self) -> dict[tuple[str, str], str]:
         found = self.run("SELECT memory, other, reason FROM review WHERE other != ''")
         return {(memory, other): reason for memory, other, reason in found}
 
     def cases_of(self, ids: Collection[str]) -> list[OpenCase]:
-        sql = f"SELECT * FROM review WHERE memory {AMONG} OR other {AMONG}"
+        sql = f"{_CASES} WHERE memory {AMONG} OR other {AMONG}"
         return [OpenCase(*row) for row in self.run(sql, listed(ids), listed(ids))]
 
     def unanswered_cases(self) -> list[OpenCase]:
-        sql = "SELECT * FROM review WHERE allowed != '' AND question NOT IN (SELECT question FROM answers) ORDER BY rowid"
+        sql = (
+            f"{_CASES} WHERE question != '' AND question NOT IN (SELECT question FROM answers) ORDER BY rowid"
+        )
         return [OpenCase(*row) for row in self.run(sql)]
 
     def backlog(self) -> int:
         """The number of cases, without those that are merely unclear."""
-        found = self.run(f"SELECT * FROM review WHERE reason {AMONG} ORDER BY rowid", listed(PRESSING))
+        found = self.run(f"{_CASES} WHERE reason {AMONG} ORDER BY rowid", listed(PRESSING))
         return len(_grouped([OpenCase(*row) for row in found]))
 
     def groups(self, visible: Collection[str]) -> list[list[OpenCase]]:
@@ -113,7 +113,7 @@ class Seen(Tables):
     def update_cases(self, closed: Iterable[OpenCase], opened: Iterable[OpenCase] = ()) -> None:
         with self.transaction():
             self.run_each("DELETE FROM review WHERE memory = ? AND other = ?", [case[:2] for case in closed])
-            self.run_each("REPLACE INTO review VALUES (?, ?, ?, ?, ?)", opened)
+            self.run_each("REPLACE INTO review VALUES (?, ?, ?, ?, '')", opened)
 
     def owners(self) -> dict[str, Owner]:
         found = self.run("SELECT * FROM owners")

@@ -17,7 +17,7 @@ from jobs.mneme.store import Reading, Store
 from jobs.triage.planning.draft import may_be_compared
 from jobs.triage.planning.known import Known
 from jobs.triage.planning.topics import topic_pairs
-from jobs.triage.questions.judgements import GroupRuling
+from jobs.triage.questions.group import rulings_among
 from jobs.triage.questions.reading import Nature, natures_among, reading_key, refused_among
 from jobs.triage.search.index import NEIGHBOURS, neighbours
 from jobs.triage.search.nearness import near_pairs
@@ -88,7 +88,7 @@ def gather(applier: Applier, memories: Sequence[Memory], focus: Collection[str] 
         restored=ledger.choices.of("restored") | ledger.decisions.put_back(memories),
         kept=ledger.choices.of("kept"),
         edited=ledger.choices.of("edited") | applier.waiting_edits.keys(),
-        keepers=ledger.decisions.effects("keeper"),
+        survivors=ledger.decisions.effects("keeper"),
         distinct=ledger.choices.distinct_pairs() | ties.differentiated(store),
         open_pairs=list(open_links),
         open_reasons={frozenset(pair): reason for pair, reason in open_links.items()},
@@ -113,8 +113,7 @@ def _with_answers(known: Known, ledger: Ledger) -> Known:
     answers = ledger.answers.everything()
     return replace(
         known,
-        answers=ledger.answers.actions(),
         natures=natures_among(answers),
-        verdicts=[GroupRuling.of(answer) for answer in answers.values() if "entries" in answer],
+        verdicts=rulings_among(answers),
         refused=refused_among(answers),
     )

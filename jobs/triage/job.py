@@ -17,10 +17,10 @@ from jobs.triage.inputs import entries_around, gather
 from jobs.triage.planning.cases import Case
 from jobs.triage.planning.plan import Plan, plan_triage
 from jobs.triage.questions.asking import (
-    ask_for_cues,
+    READING,
+    SETTLING,
     note_what_would_be_sent,
     put_questions,
-    question_key,
     questions_for_cues,
 )
 from jobs.triage.record import Sightings
@@ -103,22 +103,22 @@ def _carry_out(run: Run, asks: bool) -> None:
     if asks and _consult(run, plan, pass_again, asked):
         with writing(run) as applier:
             questions = questions_for_cues(run, applier.store, applier.store.visible().memories)
-        ask_for_cues(run, [question for question in questions if question.key not in asked])
+        put_questions(run, READING, [question for question in questions if question.key not in asked])
 
 
 def _consult(run: Run, plan: Plan, plan_again: Callable[[], Plan], asked: set[str]) -> bool:
     """Whether the model may be asked more. Entries are read before groups are settled, since topics make the groups."""
     for _ in range(_MAX_ROUNDS):
-        unread, unsettled = (
-            [case for case in cases if question_key(run, case) not in asked]
-            for cases in (plan.unread, plan.unsettled)
+        readings, groups = (
+            [inquiry.question for inquiry in inquiries if inquiry.question.key not in asked]
+            for inquiries in (plan.to_read, plan.to_settle)
         )
-        if run.result == "held" or not (cases := unread or unsettled):
+        if run.result == "held" or not (questions := readings or groups):
             break
-        asked.update(question_key(run, case) for case in cases)
-        stopped = put_questions(run, cases).stopped
+        asked.update(question.key for question in questions)
+        put_all = put_questions(run, READING if readings else SETTLING, questions)
         plan = plan_again()
-        if stopped:
+        if not put_all:
             return False
     return run.result != "held"
 

@@ -9,7 +9,6 @@ from jobs.ledger.queue import SECRET, UNREAD
 from jobs.ledger.seen import OpenCase, Sighting
 from jobs.mneme.store import Reading
 from jobs.triage.planning.plan import Plan
-from jobs.triage.questions.asking import question_key
 from jobs.triage.questions.reading import as_answer
 
 ROWS_PER_WRITE = 5000
@@ -82,15 +81,14 @@ class Sightings:
         """One for each case. An entry that waits for the model says so in its own, which may be there for that alone."""
         records = {
             (case.memory.id, other := case.other.id if case.other else ""): OpenCase(
-                case.memory.id, other, case.reason, "", ""
+                case.memory.id, other, case.reason
             )
             for case in self._plan.cases
         }
-        for case in self._plan.unsettled + self._plan.unread:
-            question = question_key(self._run, case)
-            for key in sorted({memory.id for memory in case.members} & self._judged):
+        for inquiry in self._plan.to_settle + self._plan.to_read:
+            for key in sorted(self._judged.intersection(inquiry.ids)):
                 reason = records[key, ""].reason if (key, "") in records else UNREAD
-                records[key, ""] = OpenCase(key, "", reason, question, " ".join(case.allowed))
+                records[key, ""] = OpenCase(key, "", reason, inquiry.question.key)
         return list(records.values())
 
     def _is_new(self, key: str) -> bool:

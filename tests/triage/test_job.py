@@ -6,8 +6,9 @@ from jobs.engine.apply import writing
 from jobs.engine.pins import pin, unpin
 from jobs.engine.run import start_run
 from jobs.review.backlog import backlog
-from jobs.review.settling import settle
+from jobs.review.settling import settle_all
 from jobs.triage.job import count_new_entries, triage
+from jobs.triage.planning.cases import ReviewAnswer
 from jobs.triage.planning.known import Known
 from jobs.triage.planning.plan import plan_triage
 from tests.support.stores import ALLERGY, LONG, PROJECT, SHORT, TRIVIA, UNCLEAR
@@ -172,7 +173,7 @@ def test_words_that_a_person_edited_out_do_not_come_back_by_a_merge(world):
 @pytest.mark.parametrize("passes", [1, 3])
 def test_entries_that_a_person_set_apart_never_meet_in_a_third(world, passes):
     first, second = world.store.add_all([SHORT, SHORT | {"content": "用户想要回答先给出例子。"}])
-    settle(world.keeper(), "distinct", first, second)
+    settle_all(world.keeper(), [ReviewAnswer("distinct", (first, second))])
     world.store.add(LONG)
     for _ in range(passes):
         triage(world.keeper())

@@ -6,8 +6,9 @@ import pytest
 
 from jobs.language.timing.saving import Saving, saving_of
 from jobs.review.backlog import backlog
-from jobs.review.settling import settle
+from jobs.review.settling import settle_all
 from jobs.triage.job import triage
+from jobs.triage.planning.cases import ReviewAnswer
 from tests.support.stores import ALLERGY, stamp
 
 MEETING = {"title": "评审会", "content": "用户下周二下午三点开评审会", "importance": 5}
@@ -75,7 +76,7 @@ def test_a_dated_append_is_no_rewriting(world, newline):
 
 def test_a_write_of_ours_is_no_new_saving(world):
     key = world.store.add(DENTIST, days_ago=60)
-    settle(world.keeper(), "move", key)
+    settle_all(world.keeper(), [ReviewAnswer("move", (key,))])
     assert reasons(triage(world.keeper())) == [("archive", "expired")]
 
 

@@ -1,9 +1,8 @@
 """Whether an entry is small talk. To archive it, the word lists and the classifier must agree."""
 
-import re
-
 from jobs.core.encoding import to_bytes
 from jobs.language.gist import Gist
+from jobs.language.sentences import sentences
 from jobs.language.signs import signs_of
 from jobs.language.text import length
 from jobs.language.timing.reading import ANY_MONDAY, read_timing
@@ -28,14 +27,13 @@ ONE_TIME = _DATED | {"wish", "event"}
 _SMALL = frozenset({"everyday", "whim", "event", "indifferent", "moment"})
 _OCCASION = ONE_TIME | _SMALL | {"slight"}
 _WORK = frozenset({"scoped", "undertaking", "component"})
-_SECOND_SENTENCE = re.compile(r"[。!?].|[.!?] .")
 
 
 def is_brief(gist: Gist, limit: int) -> bool:
     # A quick way out: ordinary text takes about three bytes for each character that it counts as.
     if len(to_bytes(gist.body)) > 5 * limit:
         return False
-    return length(gist.body) <= (limit * 0.75 if _SECOND_SENTENCE.search(gist.body) else limit)
+    return length(gist.body) <= (limit * 0.75 if len(sentences(gist.body)) > 1 else limit)
 
 
 def chance_needed(gist: Gist, any_importance: bool) -> float | None:

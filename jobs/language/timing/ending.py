@@ -10,6 +10,7 @@ from jobs.language.classify.kinds import chances
 from jobs.language.classify.linear import ERRANDS_FILE, load_model
 from jobs.language.gist import Gist
 from jobs.language.keywords import Keywords
+from jobs.language.sentences import sentences
 from jobs.language.signs import signs_in, signs_of
 from jobs.language.text import items, length, word_file
 from jobs.language.timing.calendar import Kind, days_of, last_day
@@ -36,7 +37,6 @@ _ONE_OFF = _STATE | {"booked", "todo", "task"}
 _NEVER_ENDS = frozenset({"milestone", "habit", "exempt", "recurring", "changing", "past", "distant"})
 _OUTLASTS = frozenset({"health", "safety", "taste", "describing"})
 _OUTLASTS_IN_AN_ASIDE = frozenset({"identity", "maybe"})
-_SENTENCE_END = re.compile(r"[。!?;\n]|\.(?: |$)")
 _CLAUSE_END = re.compile(r"[,:()—](?!\d)| (?:and|but|because|since|which) ")
 _RANGE = re.compile(rf"{MARK} ?(?:to|until|till|through|[到至~–-]) ?{MARK}")
 # A title that states something, and an aside that says what someone is.
@@ -134,7 +134,7 @@ class DatedText:
 
     @cached_property
     def _sentences(self) -> list[str]:
-        return list(filter(str.strip, _SENTENCE_END.split(self._marked.partition("\n")[2])))
+        return [sentence.rstrip("。.!?;") for sentence in sentences(self._marked.partition("\n")[2])]
 
     @cached_property
     def _clauses(self) -> list[str]:

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, date, tzinfo
 
-from jobs.core.clock import from_iso
 from jobs.core.memory import Memory
 from jobs.language.gist import Gist
+from jobs.language.parts import dated_parts
 from jobs.language.timing.calendar import Kind
 from jobs.language.timing.ending import DatedText
-from jobs.language.timing.saving import DATED_APPEND
+from jobs.language.timing.saving import DATED_APPEND, day_of
 
 # The title is read again with each part, so its length must be bounded.
 TITLE_CHARS = 200
@@ -49,11 +49,9 @@ def names_one_occasion(gist: Gist) -> bool:
 
 
 def _parts(memory: Memory, saved_on: date, zone: tzinfo) -> Iterator[tuple[Gist, date]]:
-    pieces = DATED_APPEND.split(memory.content)
-    for stamp, text in zip([None, *pieces[1::2]], pieces[::2], strict=True):
-        moment = from_iso(stamp)
-        day = moment.astimezone(zone).date() if moment else saved_on
-        yield Gist(replace(memory, title=memory.title[:TITLE_CHARS], content=text.strip())), day
+    for number, part in enumerate(dated_parts(memory)):
+        day = (number and day_of(part.created_at, zone)) or saved_on
+        yield Gist(replace(part, title=memory.title[:TITLE_CHARS])), day
 
 
 def _read_part(gist: Gist, saved_on: date) -> Timing:

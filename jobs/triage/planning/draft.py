@@ -12,7 +12,7 @@ from jobs.ledger.queue import SECRET
 from jobs.settings.schema import Settings
 from jobs.triage.planning.known import Known
 from jobs.triage.planning.routing import Route, Router
-from jobs.triage.questions.judgements import version
+from jobs.triage.questions.group import version
 from jobs.triage.questions.reading import Nature, reading_key
 
 ROUTED_TYPES = ("preference", "decision")
@@ -35,7 +35,7 @@ class Draft:
         self.remarks: list[Decision] = []  # on entries that are left alone
         self.secrets: list[Memory] = []
         self.inherited: dict[str, tuple[str, Nature]] = {}
-        self.survivors = set(known.keepers)
+        self.survivors = set(known.survivors)
         self.to_read: list[str] = []
         self.to_compare: list[Gist] = []
         self._focus = None if focus is None else set(focus)

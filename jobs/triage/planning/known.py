@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from jobs.language.timing.saving import Saving
-from jobs.triage.questions.judgements import GroupRuling
+from jobs.triage.questions.group import GroupRuling
 from jobs.triage.questions.reading import Nature
 
 
@@ -15,10 +15,9 @@ class Known:
     restored: Collection[str] = frozenset()
     kept: Collection[str] = frozenset()
     edited: Collection[str] = frozenset()  # by hand, in the mirror
-    keepers: Collection[str] = frozenset()  # they hold the only visible copy of what merged into them
+    survivors: Collection[str] = frozenset()  # they hold the only visible copy of what merged into them
     distinct: Collection[frozenset[str]] = frozenset()
     open_pairs: Collection[tuple[str, str]] = ()
-    answers: Mapping[str, str] = field(default_factory=dict)  # a model's one-word choices, by `Case.question`
 
     today: date | None = None  # without it, nothing expires
     savings: Mapping[str, Saving] = field(default_factory=dict)  # where the row alone does not tell

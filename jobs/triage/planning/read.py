@@ -4,15 +4,14 @@ from dataclasses import replace
 from datetime import date
 
 from jobs.confidential.entries import may_leave_machine
-from jobs.core.memory import IMPORTANT, Decider, Memory, change
+from jobs.core.memory import Decider, Memory, change
 from jobs.language.classify.junk import is_junk
 from jobs.language.classify.small_talk import is_brief
 from jobs.language.gist import Gist
 from jobs.language.timing.reading import Timing
-from jobs.triage.planning.cases import Case
 from jobs.triage.planning.draft import ROUTED_TYPES, Draft
 from jobs.triage.planning.guards import is_vital
-from jobs.triage.planning.routing import Route, RouteAction
+from jobs.triage.planning.routing import Route
 from jobs.triage.questions.reading import Nature
 
 # In Chinese characters. A longer entry is more than an errand, so its dates need not be read.
@@ -40,14 +39,6 @@ def move_to_projects(draft: Draft) -> bool:
     return bool(moving)
 
 
-def allowed_choices(draft: Draft, memory: Memory) -> tuple[RouteAction, ...]:
-    """What a one-word answer, given with no date in sight, may do."""
-    protected = memory.importance >= IMPORTANT or memory.personas or memory.id in draft.survivors
-    if protected or not draft.settings.archive_low_importance:
-        return "keep", "move"
-    return "keep", "move", "archive"
-
-
 def _outcome(draft: Draft, gist: Gist) -> _Outcome:
     memory = gist.memory
     if memory.id in draft.known.kept:
@@ -62,11 +53,6 @@ def _outcome(draft: Draft, gist: Gist) -> _Outcome:
     if nature is None and draft.known.awaits_model and may_leave_machine(memory):
         return None
     route = _by_rule(draft, gist)
-    if route and route.action == "defer" and draft.known.answers and memory.type in ROUTED_TYPES:
-        answer = draft.known.answers.get(Case(memory, None, "").question)
-        for action in allowed_choices(draft, memory):
-            if action == answer and route.reason != "maybe_expired":
-                return Route(action, "model_choice"), "model"
     return (route, "rule") if route else None
 
 
