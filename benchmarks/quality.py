@@ -14,7 +14,6 @@ from jobs.triage.planning.plan import plan_triage
 from tests.support.stores import MnemeStore
 
 CASES = Path(__file__).with_name("cases")
-RECORDED = Path(__file__).with_name("scores.json")
 # For these, more is better. For every other figure, less is.
 SHARES = (
     "routing accuracy", "duplicates merged", "merged or deferred", "clutter cleared", "text saved", "worthwhile cases",
@@ -31,7 +30,7 @@ _GOALS_WITH_A_MODEL = _GOALS | {
     "review cases": 10,
 }
 
-Case = dict[str, Any]
+Example = dict[str, Any]
 
 
 def score_cases(path: Path) -> dict[str, float]:
@@ -65,37 +64,22 @@ def lives(folder: Path) -> None:
         _report(f"{path.parent.name}/{path.stem}", figures, _GOALS_WITH_A_MODEL if model else _GOALS)
 
 
-def record(folder: Path) -> None:
-    """Write the scores, with no model, that the tests hold the rules to."""
-    found = {path: score_cases(path) for path in sorted(CASES.glob("*.jsonl"))}
-    for path in sorted(LIVES.glob("*/*.jsonl")):
-        keeper = configure(folder / path.stem)
-        found[path] = score_life(path, keeper, MnemeStore(keeper.settings.memory_dir))
-    rounded = {
-        path.relative_to(RECORDED.parent).as_posix(): {
-            name: round(value, 2) for name, value in figures.items()
-        }
-        for path, figures in found.items()
-    }
-    RECORDED.write_text(json.dumps(rounded, indent=2) + "\n", "utf-8")
-
-
 def _report(name: str, figures: dict[str, float], goals: dict[str, float]) -> None:
     print(name)
     for figure, value in figures.items():
         report(f"  {figure}", value, "", goals.get(figure), at_least=figure in SHARES)
 
 
-def _memory(key: str, entry: Case) -> Memory:
+def _memory(key: str, entry: Example) -> Memory:
     return Memory(key, entry["type"], entry["title"], entry["content"], importance=entry["importance"])
 
 
-def _route(case: Case) -> str:
+def _route(case: Example) -> str:
     changes = plan_triage([_memory("m", case)], Settings(), Known()).changes
     return {"move": "project", "archive": "archive"}[changes[0].action] if changes else "keep"
 
 
-def _pair(case: Case) -> str:
+def _pair(case: Example) -> str:
     plan = plan_triage(
         [_memory(side, case[side]) for side in "ab"], Settings(archive_low_importance=False), Known()
     )

@@ -12,10 +12,11 @@ from jobs.engine.pins import pin, unpin
 from jobs.ledger.seen import OpenCase
 from jobs.review.backlog import backlog, cases_of
 from jobs.review.offers import merged_preview, offered
-from jobs.review.settling import settle, settle_all
+from jobs.review.settling import settle_all
 from jobs.triage.job import triage
 from jobs.triage.planning.cases import ReviewAnswer
 from jobs.undo.job import undo
+from tests.support.answering import settle
 from tests.support.stores import UNCLEAR
 from tests.support.world import COMMAND, saying
 

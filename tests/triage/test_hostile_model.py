@@ -6,9 +6,9 @@ import random
 import pytest
 
 from jobs.engine.pins import pin
-from jobs.review.settling import settle
 from jobs.triage.job import triage
 from jobs.undo.job import undo
+from tests.support.answering import settle
 
 TEXTS = [
     "用户住在杭州。", "用户已搬到上海。房租 6500。", "Reply in Chinese.", "用户希望用中文回复。术语保留英文。",

@@ -4,9 +4,9 @@ import pytest
 
 from jobs.engine.pins import pin
 from jobs.review.backlog import backlog
-from jobs.review.settling import settle
 from jobs.triage.job import triage
 from jobs.undo.job import undo
+from tests.support.answering import settle
 from tests.support.stores import ALLERGY
 
 HANGZHOU = {"title": "住处", "content": "用户住在杭州。", "importance": 5}
@@ -164,9 +164,10 @@ def test_an_old_entry_whose_row_was_only_touched_is_no_successor(world, judge):
 @pytest.mark.parametrize("choice", ["pin", "keep", "distinct"])
 def test_a_persons_choice_wins(world, judge, choice):
     old, new = in_order(world, HANGZHOU, SHANGHAI)
-    pin(world.keeper(), old) if choice == "pin" else settle(
-        world.keeper(), choice, old, new * (choice == "distinct")
-    )
+    if choice == "pin":
+        pin(world.keeper(), old)
+    else:
+        settle(world.keeper(), choice, *((old, new) if choice == "distinct" else (old,)))
     judge(replaced=[{"old": "a", "by": "b"}])
     triage(world.keeper())
     assert world.store.visible() == {old, new}
