@@ -3,7 +3,7 @@
 The order is what keeps a crash harmless: intent into the ledger, then the store, then the mirror.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import groupby
 
@@ -14,10 +14,10 @@ from jobs.engine.run import Run
 from jobs.engine.successors import Successors
 from jobs.ledger.stores import FIRST_STORE
 from jobs.mneme.mirror.folder import Mirror
-from jobs.mneme.rows import Change
+from jobs.mneme.rows import Change, Row
 from jobs.mneme.snapshot import take_snapshot
 from jobs.mneme.store import Store
-from jobs.mneme.writing.changes import changes_for
+from jobs.mneme.writing.changes import changes_for, is_as_planned
 from jobs.mneme.writing.writes import write_changes, write_persona
 
 UNITS_PER_INTENT = 400
@@ -142,12 +142,13 @@ class Applier:
             self.run.note("mirror_unread", files=files)
 
     def _is_clear(self, unit: Unit) -> bool:
-        obstacle = next(filter(None, map(self._mirror.obstacle, unit)), None)
         if self.pairing.forbids(unit):
-            obstacle = "other_ledger"
-        if obstacle:
-            self._skip(unit, obstacle)
-        return obstacle is None
+            self._skip(unit, "other_ledger")
+            return False
+        obstacles = {d.memory: obstacle for d in unit if (obstacle := self._mirror.obstacle(d))}
+        if obstacles:
+            self._skip(unit, "partner_skipped", obstacles)
+        return not obstacles
 
     def _write_all(self, units: list[Unit]) -> list[Decision]:
         done: list[Decision] = []
@@ -183,7 +184,9 @@ class Applier:
         self._erase_purged_text()
         done = []
         for (unit, _), refusal in zip(planned, refusals, strict=True):
-            if refusal:
+            if refusal == "changed_since":
+                self._skip_changed(unit, self.store.images([decision.memory for decision in unit]))
+            elif refusal:
                 self._skip(unit, refusal)
             else:
                 done += unit
@@ -195,16 +198,25 @@ class Applier:
         planned, now = [], self.run.keeper.now()
         for unit in units:
             if (changes := changes_for(unit, rows, now, self.store.columns)) is None:
-                self._skip(unit, "changed_since")
+                self._skip_changed(unit, rows)
                 continue
             planned.append((unit, changes))
             # A later unit may build on this one. If this one fails, that one's guard fails too.
             rows |= {c.id: c.before | c.values for c in changes if c.before and c.values}
         return planned
 
-    def _skip(self, unit: Unit, reason: str) -> None:
+    def _skip(self, unit: Unit, reason: str, own_reasons: Mapping[str, str] | None = None) -> None:
         for decision in unit:
-            self.run.skip(decision.memory, reason, decision.title)
+            self.run.skip(decision.memory, (own_reasons or {}).get(decision.memory, reason), decision.title)
+
+    def _skip_changed(self, unit: Unit, rows: Mapping[str, Row]) -> None:
+        changed = {
+            d.memory: "changed_since" if d.memory in rows else "purged_since"
+            for d in unit
+            if not is_as_planned(d, rows.get(d.memory))
+        }
+        # With none found, only a row's time has moved.
+        self._skip(unit, "partner_skipped" if changed else "changed_since", changed)
 
     def _snapshot_once(self) -> None:
         if not self._ledger.stores.current().saved:

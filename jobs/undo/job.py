@@ -49,7 +49,7 @@ def undo(keeper: Keeper, run_id: str, dry_run: bool = False) -> Run:
                 sync_visibility(applier)
         else:
             done = _bring_back(applier, _reversals(applier, records))
-        if done and set(run.skipped.values()) - {"already_undone"}:
+        if done and set(run.skipped.values()) - {"already_undone", "already_back"}:
             run.note("partly_undone")
         if not (done or switched or run.skipped):
             run.note(
@@ -129,9 +129,10 @@ def _run_on_this_store(applier: Applier, run_id: str) -> RunRecord:
 
 def _reversals(applier: Applier, records: list[DecisionRecord]) -> list[Decision]:
     run = applier.run
-    memories = applier.as_edited(applier.store.some({record.memory for record in records}).memories)
+    reading = applier.store.some({record.memory for record in records})
+    reading.memories = applier.as_edited(reading.memories)
     undone = run.ledger.decisions.by_id(record.undoes for record in records if record.undoes)
-    plan = plan_reversals(records, memories, undone)
+    plan = plan_reversals(records, reading, undone)
     for record, reason in plan.skipped:
         run.skip(record.memory, reason, record.title)
     return plan.decisions

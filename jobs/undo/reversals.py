@@ -10,6 +10,7 @@ from jobs.core.clock import MILLISECOND, from_iso, to_iso
 from jobs.core.memory import Action, Decision, Memory, change
 from jobs.ledger.records import ARCHIVING_ACTIONS, DecisionRecord
 from jobs.mneme.rows import put_back_verbatim
+from jobs.mneme.store import Reading
 
 _TAKINGS_BACK = ("undone", "restored", "tag_undone", "copy_undone")
 # Our own writes add a millisecond each. More than this is a new saving.
@@ -23,15 +24,16 @@ class Reversals:
 
 
 def plan_reversals(
-    records: Sequence[DecisionRecord], memories: Sequence[Memory], undone: Mapping[int, DecisionRecord]
+    records: Sequence[DecisionRecord], reading: Reading, undone: Mapping[int, DecisionRecord]
 ) -> Reversals:
     """Newest first, each unit whole or not at all. `undone` has the decisions that these records took back."""
-    current = {memory.id: memory for memory in memories}
+    current = {memory.id: memory for memory in reading.memories}
     plan = Reversals()
     for _, grouped in groupby(reversed(records), key=lambda record: (record.run, record.unit)):
         unit = list(grouped)
-        if obstacle := _obstacle(unit, current):
-            plan.skipped += [(record, obstacle) for record in unit]
+        obstacles = [_obstacle(record, current.get(record.memory), reading.malformed) for record in unit]
+        if any(obstacles):
+            plan.skipped += [(r, why or "partner_skipped") for r, why in zip(unit, obstacles, strict=True)]
             continue
         for record in unit:
             reversal = _reversal(record, current[record.memory], undone.get(record.undoes or 0))
@@ -50,15 +52,16 @@ def time_before(record: DecisionRecord, now: Memory) -> str:
     return to_iso(before + drift) if timedelta() <= drift < _MAX_DRIFT else now.updated_at
 
 
-def _obstacle(unit: list[DecisionRecord], current: dict[str, Memory]) -> str | None:
-    for record in unit:
-        if record.state == "undone":
-            return "already_undone"
-        if record.memory not in current or (left := _left_by(record, current[record.memory])) is None:
-            return "purged_since"
-        if current[record.memory].shown.state != left.shown.state:
-            return "changed_since"
-    return None
+def _obstacle(record: DecisionRecord, now: Memory | None, malformed: Mapping[str, str]) -> str | None:
+    if record.state == "undone":
+        return "already_undone"
+    if now is None:
+        return malformed.get(record.memory, "purged_since")
+    if (left := _left_by(record, now)) is None:
+        return "image_gone"
+    if now.shown.state == left.shown.state:
+        return None
+    return "already_back" if record.found and now.shown.state == record.found.shown.state else "changed_since"
 
 
 def _left_by(record: DecisionRecord, now: Memory) -> Memory | None:
@@ -82,16 +85,30 @@ def _reversal(record: DecisionRecord, now: Memory, original: DecisionRecord | No
         now, type=was.type, title=was.title, content=was.content, tags=was.tags, importance=was.importance,
         archived=was.archived, forgotten=was.forgotten, updated_at=time_before(record, now),
     )  # fmt: skip
-    removes = now.shown.visible and not after.shown.visible
-    returns = after.shown.visible and not now.shown.visible
-    if record.reason not in _TAKINGS_BACK or (returns and record.reason == "undone"):
-        reason = "tag_undone" if record.action == "tag" else "undone"
-        action: Action = "archive" if removes else "keep" if after.state == now.state else "restore"
-        return change(now, after, action, "user", reason, **more)
-    reason = "restore_undone" if record.reason == "restored" else "redone"
-    if original and (original.action in ARCHIVING_ACTIONS) == removes and not returns:
+    reason = _reason(record, now, after)
+    if reason == "redone" and original and _fits(original.action, now, after):
         return change(
             now, after, cast(Action, original.action), "user", reason, into=original.survivor, **more
         )
-    action = "archive" if removes else "move" if after.type != now.type else "restore"
-    return change(now, after, action, "user", reason, **more)
+    return change(now, after, _action(now, after, reason), "user", reason, **more)
+
+
+def _reason(record: DecisionRecord, now: Memory, after: Memory) -> str:
+    returns = after.shown.visible and not now.shown.visible
+    if record.reason not in _TAKINGS_BACK or (returns and record.reason == "undone"):
+        return "tag_undone" if record.action == "tag" else "undone"
+    return "restore_undone" if record.reason == "restored" else "redone"
+
+
+def _fits(action: str, now: Memory, after: Memory) -> bool:
+    """Whether doing that action again is what happens to the entry."""
+    removes = action in (*ARCHIVING_ACTIONS, "forget")
+    return now.shown.visible != after.shown.visible if removes else now.shown.visible == after.shown.visible
+
+
+def _action(now: Memory, after: Memory, reason: str) -> Action:
+    if now.shown.visible and not after.shown.visible:
+        return "forget" if after.shown.forgotten else "archive"
+    if after.state == now.state:
+        return "keep"
+    return "move" if after.type != now.type and reason in ("restore_undone", "redone") else "restore"

@@ -39,7 +39,7 @@ def say(language: str, key: str, /, **values: object) -> str:
 def explain(language: str, reason: str, action: str = "") -> str:
     """A reason code in words, which may depend on the action. A code from another release stands for itself."""
     texts = catalogue(language)
-    return texts.get(f"reason.{action}_{reason}") or texts.get(f"reason.{reason}", reason)
+    return texts.get(f"reason_to_{action}.{reason}") or texts.get(f"reason.{reason}", reason)
 
 
 class _Blanks(dict[str, object]):

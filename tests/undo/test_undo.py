@@ -48,7 +48,8 @@ def test_a_merge_goes_back_whole_or_not_at_all(world, cause):
         world.clock.advance(days=31)
         purge(world.keeper())
     merged = world.store.row(keeper), world.store.row(member)
-    assert undo(world.keeper(), run.id).skipped == {member: cause, keeper: cause}
+    culprit, partner = (keeper, member) if cause == "changed_since" else (member, keeper)
+    assert undo(world.keeper(), run.id).skipped == {culprit: cause, partner: "partner_skipped"}
     assert (world.store.row(keeper), world.store.row(member)) == merged
     assert world.store.row(moved)["type"] == "decision"
 

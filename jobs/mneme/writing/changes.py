@@ -13,12 +13,12 @@ def changes_for(
     unit: Sequence[Decision], rows: Mapping[str, Row], now: str, columns: Collection[str]
 ) -> list[Change] | None:
     """None if any of its rows has changed since the decisions were made."""
-    if not all(_is_as_planned(decision, rows.get(decision.memory)) for decision in unit):
+    if not all(is_as_planned(decision, rows.get(decision.memory)) for decision in unit):
         return None
     return [to_change(_dated(d, unit, rows), rows.get(d.memory), now, columns) for d in unit]
 
 
-def _is_as_planned(decision: Decision, row: Row | None) -> bool:
+def is_as_planned(decision: Decision, row: Row | None) -> bool:
     """Whether `row` is still the entry that `decision` was made on."""
     if decision.before is None or row is None:
         return decision.before is None and row is None
