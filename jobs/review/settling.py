@@ -13,20 +13,11 @@ from jobs.engine.run import Run, start_run
 from jobs.ledger.runs import RunRecord
 from jobs.ledger.seen import OpenCase
 from jobs.review.backlog import cases_naming
-from jobs.review.checking import ENTRY_ANSWERS, PAIR_ANSWERS, check_shown, named_entries
+from jobs.review.checking import ENTRY_ANSWERS, check_shown, named_entries
 from jobs.review.offers import would_garble
 from jobs.triage.inputs import LAST_REVIEW
 from jobs.triage.planning.cases import Case, ReviewAnswer
 from jobs.triage.planning.merge import merge, supersede
-
-
-def settle(keeper: Keeper, answer: str, memory_id: str, other_id: str = "", shown: str | None = None) -> Run:
-    """`merge` folds the first entry into the other. `shown` is the case's `question` as the person saw it."""
-    if answer not in (PAIR_ANSWERS if other_id else ENTRY_ANSWERS):
-        raise UsageError("review_answer", answer=answer)
-    if answer == "distinct":
-        return settle_all(keeper, [ReviewAnswer(answer, (memory_id, other_id), shown=shown)])
-    return settle_all(keeper, [ReviewAnswer(answer, (memory_id,), other_id, shown)])
 
 
 def settle_all(keeper: Keeper, answers: Iterable[ReviewAnswer], skip_stale: bool = False) -> Run:
@@ -59,7 +50,7 @@ def take_back(applier: Applier, answered: RunRecord, reversed_writes: Sequence[D
             run.ledger.decisions.forget_effects(reversed_ids)
             run.ledger.savings.forget(reversed_ids)
             run.ledger.choices.take_back(record["kept"], record["distinct"])
-            run.ledger.seen.update_cases([], [OpenCase(*case) for case in record["cases"]])
+            run.ledger.seen.update_cases([], [OpenCase(*case[:4]) for case in record["cases"]])
             run.ledger.runs.note(answered.id, answers=None, undone=True)
     return remarks
 

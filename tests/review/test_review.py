@@ -221,7 +221,7 @@ def test_two_stages_of_one_job_get_no_suggestion(world):
 
 def test_the_last_of_a_chain_of_changes_replaces_them_all(world):
     ids = [world.store.add({"title": str(n), "content": f"第 {n} 版"}, days_ago=9 - n) for n in range(3)]
-    links = [OpenCase(old, new, "maybe_replaced", "", ()) for old, new in pairwise(ids)]
+    links = [OpenCase(old, new, "maybe_replaced") for old, new in pairwise(ids)]
     with world.keeper().store() as store, world.keeper().ledger() as ledger:
         [case] = cases_of(store, ledger, [links])
     assert (case.suggestion.ids, case.suggestion.into) == (tuple(ids[:2]), ids[2])

@@ -19,12 +19,12 @@ PARAPHRASES = [
 
 @pytest.fixture
 def judge(world, model):
-    """Sets the model's verdict on every group. It reads every entry as lasting, and of one topic."""
+    """Sets the model's ruling on every group. It reads every entry as lasting, and of one topic."""
     world.set(llm_scope="all")
 
-    def answer_with(**verdict):
+    def answer_with(**ruling):
         reading = {"kind": "lasting", "topic": "user home city"}
-        model.answer = lambda item: reading if "entry" in item else {"same": [], "replaced": []} | verdict
+        model.answer = lambda item: reading if "entry" in item else {"same": [], "replaced": []} | ruling
 
     return answer_with
 
@@ -106,7 +106,7 @@ def test_a_survivor_keeps_the_type_that_reaches_the_prompt(world, judge):
 
 
 @pytest.mark.parametrize(
-    ("old", "verdict", "reason"),
+    ("old", "ruling", "reason"),
     [
         (HANGZHOU, {"partly": [{"old": "a", "by": "b"}]}, "partly_replaced"),
         (HANGZHOU, {"replaced": [{"old": "b", "by": "a"}]}, "maybe_replaced"),
@@ -132,9 +132,9 @@ def test_a_survivor_keeps_the_type_that_reaches_the_prompt(world, judge):
         ),
     ],
 )
-def test_what_a_guard_refuses_goes_to_review(world, judge, old, verdict, reason):
+def test_what_a_guard_refuses_goes_to_review(world, judge, old, ruling, reason):
     ids = in_order(world, old, SHANGHAI)
-    judge(**verdict)
+    judge(**ruling)
     keeper = world.keeper(extra_exempt_keywords="家训")
     triage(keeper)
     assert world.store.visible() == set(ids)
@@ -184,16 +184,16 @@ def test_no_group_crosses_a_persona_or_a_scope(world, model, judge, difference):
 
 
 @pytest.mark.parametrize(
-    "verdict",
+    "ruling",
     [
         {"replaced": [{"old": "a", "by": "z"}]},
         {"replaced": "a"},
         {"same": [{"keep": "b", "drop": ["a"], "add": ["a9"]}]},
     ],
 )
-def test_a_faulty_verdict_changes_nothing_and_is_not_paid_for_twice(world, model, judge, verdict):
+def test_a_faulty_ruling_changes_nothing_and_is_not_paid_for_twice(world, model, judge, ruling):
     ids = in_order(world, HANGZHOU, SHANGHAI)
-    judge(**verdict)
+    judge(**ruling)
     triage(world.keeper())
     triage(world.keeper())
     assert world.store.visible() == set(ids)
@@ -306,7 +306,7 @@ def test_a_touch_that_leaves_the_text_changes_neither_its_day_nor_its_answer(wor
     assert [len(batch) for batch in model.batches] == [1, 1, 1]
 
 
-def test_a_verdict_is_asked_again_once_its_dates_no_longer_hold(world, model, judge):
+def test_a_ruling_is_asked_again_once_its_dates_no_longer_hold(world, model, judge):
     low, high = ({"title": "剂量", "content": f"用户每天服用二甲双胍 {dose} 毫克。"} for dose in (500, 1000))
     in_order(world, low, high)
     judge(replaced=[{"old": "a", "by": "b"}])

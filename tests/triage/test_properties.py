@@ -70,7 +70,7 @@ def test_a_merge_leaves_every_sentence_tag_and_importance_on_a_visible_entry(mem
 @settings(max_examples=300)
 def test_a_second_pass_changes_nothing(memories):
     plan, current = after_triage(memories)
-    known = Known(keepers={decision.into for decision in plan.changes})
+    known = Known(survivors={decision.into for decision in plan.changes})
     assert (
         plan_triage([memory for memory in current.values() if memory.visible], SETTINGS, known).changes == []
     )

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from jobs.confidential.entries import may_leave_machine
 from jobs.core.memory import Memory, digest
 from jobs.ledger.queue import kind_of
 from jobs.llm.questions import Question
@@ -37,7 +36,7 @@ class ReviewAnswer:
 
 @dataclass(frozen=True)
 class Case:
-    """One entry, or a group of them."""
+    """What waits for a person: one entry, or a group of them."""
 
     memory: Memory
     other: Memory | None
@@ -73,15 +72,6 @@ class Case:
     @property
     def question(self) -> str:
         return digest("triage", *sorted((m.type, m.title, m.content, m.importance) for m in self.members))
-
-    @property
-    def askable(self) -> bool:
-        return all(may_leave_machine(memory) for memory in self.members)
-
-    @property
-    def allowed(self) -> tuple[str, ...]:
-        """Marks, in the ledger, an entry that waits for the model."""
-        return ("model",)
 
     def saved(self, memory: Memory) -> str:
         return self.times.get(memory.id) or memory.updated_at

@@ -10,13 +10,13 @@ from jobs.settings.schema import Settings
 from jobs.triage.planning.cases import Case, Inquiry
 from jobs.triage.planning.copies import Copies
 from jobs.triage.planning.draft import Draft
+from jobs.triage.planning.inquiries import unread_entries, unsettled_groups
 from jobs.triage.planning.known import Known
-from jobs.triage.planning.open import open_entries, open_links, unread_entries, unsettled_groups
+from jobs.triage.planning.open import open_entries, open_links
 from jobs.triage.planning.read import move_to_projects, read_changed
 from jobs.triage.planning.relate import Link, relate
-from jobs.triage.planning.verdicts import follow_verdicts
-from jobs.triage.questions.group import group_question
-from jobs.triage.questions.reading import Nature, reading_question
+from jobs.triage.planning.rulings import follow_rulings
+from jobs.triage.questions.reading import Nature
 
 
 @dataclass
@@ -25,13 +25,11 @@ class Plan:
     remarks: list[Decision] = field(default_factory=list)  # `keep` and `defer`, on single entries
     cases: list[Case] = field(default_factory=list)  # single entries, and links between two
     gists: dict[str, Gist] = field(default_factory=dict)  # the entries that may still merge
-    unread: list[Case] = field(default_factory=list)  # entries for the model
-    unsettled: list[Case] = field(default_factory=list)  # groups for the model
+    to_read: list[Inquiry] = field(default_factory=list)  # entries for the model
+    to_settle: list[Inquiry] = field(default_factory=list)  # groups for the model
     savings: dict[str, Saving] = field(default_factory=dict)  # where an entry is not as it was created
     # What survivors inherit, by `reading_key`, so that the model need not read them again.
     inherited: dict[str, tuple[str, Nature]] = field(default_factory=dict)
-    to_read: list[Inquiry] = field(default_factory=list)
-    to_settle: list[Inquiry] = field(default_factory=list)
 
 
 def plan_triage(
@@ -55,23 +53,15 @@ def plan_triage(
         remark(draft.gists[key].memory, route.action, by, route.reason)
         for key, (route, by) in draft.routes.items()
     ]
-    unread, unsettled = unread_entries(draft), unsettled_groups(draft, links)
     return Plan(
         draft.changes,
         draft.remarks + remarks,
         open_links(draft, links) + open_entries(draft),
         draft.gists,
-        unread,
-        unsettled,
+        unread_entries(draft),
+        unsettled_groups(draft, links),
         draft.savings,
         draft.inherited,
-        [Inquiry(reading_question(c.memory, draft.saved_on(c.memory)), (c.memory.id,)) for c in unread],
-        [
-            Inquiry(
-                group_question([(m, draft.saved_on(m)) for m in c.entries]), tuple(m.id for m in c.members)
-            )
-            for c in unsettled
-        ],
     )
 
 
@@ -86,6 +76,6 @@ def _settle(draft: Draft, pulse: Callable[[int, int], None]) -> list[Link]:
         copies.keep_twins_together()
         if move_to_projects(draft):
             continue
-        if follow_verdicts(draft):
+        if follow_rulings(draft):
             continue
         return relate(draft, copies.refused)

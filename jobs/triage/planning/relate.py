@@ -42,7 +42,9 @@ def relate(draft: Draft, refused: Iterable[Pair]) -> list[Link]:
     by_audience: dict[object, list[Gist]] = defaultdict(list)
     for gist in gists.values():
         by_audience[audience(gist.memory)].append(gist)
-    earlier = [(gists[a], gists[b]) for a, b in draft.known.open_pairs if a in gists and b in gists]
+    earlier = [
+        (gists[a], gists[b]) for a, b in map(sorted, draft.known.open_reasons) if a in gists and b in gists
+    ]
     hints: dict[object, list[Pair]] = defaultdict(list)
     for pair in filter(_share_readers, (*refused, *earlier)):
         hints[audience(pair[0].memory)].append(pair)

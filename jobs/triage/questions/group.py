@@ -14,6 +14,9 @@ from jobs.ledger.answers import ModelReply
 from jobs.llm.questions import Question
 from jobs.triage.questions.details import numbered_sentences
 
+# A model loses track in a larger group.
+GROUP_ENTRIES, GROUP_CHARS = 8, 4000
+
 
 class SameFact(NamedTuple):
     survivor: str
@@ -62,6 +65,10 @@ def version(memory: Memory, saved_on: date | None) -> str:
 
 def group_key(versions: Iterable[str]) -> str:
     return digest("settle", *sorted(versions))
+
+
+def fit_one_question(memories: Sequence[Memory]) -> bool:
+    return len(memories) <= GROUP_ENTRIES and sum(len(memory.content) for memory in memories) <= GROUP_CHARS
 
 
 def group_question(entries: Sequence[tuple[Memory, date | None]]) -> Question:

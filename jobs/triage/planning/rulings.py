@@ -1,4 +1,4 @@
-"""Step 3 by a model: carrying out its verdicts on groups, as far as the guards allow."""
+"""Step 3 by a model: carrying out its rulings on groups, as far as the guards allow."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -10,23 +10,24 @@ from jobs.triage.planning.duplicates import audience
 from jobs.triage.planning.guards import is_vital, model_may_merge, model_may_supersede, was_edited
 from jobs.triage.planning.merge import gather_into, supersede
 from jobs.triage.questions.details import passages_to_keep
+from jobs.triage.questions.group import SameFact
 
 _Versions = dict[str, Gist]
 
 
-def follow_verdicts(draft: Draft) -> bool:
+def follow_rulings(draft: Draft) -> bool:
     """Replacements go first, so that no outdated sentence is merged into a survivor."""
     if not draft.known.verdicts:
         return False
     planned = len(draft.changes)
     current = _current(draft)
-    replacements = [pair for verdict in draft.known.verdicts for pair in _pairs(verdict.replaced, current)]
+    replacements = [pair for ruling in draft.known.verdicts for pair in _pairs(ruling.replaced, current)]
     # Oldest first, so that each in a run of notes is replaced while its successor is still there.
     for old, successor in sorted(replacements, key=lambda pair: draft.saving(pair[0].memory).latest):
         if _are_open(draft, old, successor) and model_may_supersede(draft, old, successor):
             draft.record(supersede(successor.memory, [old.memory], "model", "replaced"))
-    for verdict in draft.known.verdicts:
-        for fact in verdict.same:
+    for ruling in draft.known.verdicts:
+        for fact in ruling.same:
             if fact.survivor in current:
                 _merge(draft, fact, current)
     return len(draft.changes) > planned
@@ -35,11 +36,11 @@ def follow_verdicts(draft: Draft) -> bool:
 def referrals(draft: Draft) -> Iterator[tuple[Gist, Gist, str]]:
     """Once nothing is left to follow: the pairs that a person must settle, the one to go first."""
     current = _current(draft) if draft.known.verdicts else {}
-    for verdict in draft.known.verdicts:
-        partly = _pairs(verdict.partly, current)
-        same = _pairs([(key, fact.survivor) for fact in verdict.same for key in fact.details], current)
+    for ruling in draft.known.verdicts:
+        partly = _pairs(ruling.partly, current)
+        same = _pairs([(key, fact.survivor) for fact in ruling.same for key in fact.details], current)
         found = {
-            "maybe_replaced": _pairs(verdict.replaced, current),
+            "maybe_replaced": _pairs(ruling.replaced, current),
             "partly_replaced": partly,
             "maybe_same": same,
         }
@@ -51,9 +52,9 @@ def judged_pairs(draft: Draft) -> dict[frozenset[str], bool]:
     """The pairs that the model has seen together as they are now, and whether it was sure."""
     current = _current(draft) if draft.known.verdicts else {}
     return {
-        frozenset(pair): not verdict.unsure
-        for verdict in sorted(draft.known.verdicts, key=lambda verdict: not verdict.unsure)
-        for pair in combinations([current[key].memory.id for key in verdict.entries if key in current], 2)
+        frozenset(pair): not ruling.unsure
+        for ruling in sorted(draft.known.verdicts, key=lambda ruling: not ruling.unsure)
+        for pair in combinations([current[key].memory.id for key in ruling.entries if key in current], 2)
     }
 
 
@@ -78,11 +79,11 @@ def _are_open(draft: Draft, first: Gist, second: Gist) -> bool:
     )
 
 
-def _merge(draft: Draft, fact: tuple[str, dict[str, list[int]]], current: _Versions) -> None:
-    survivor = current[fact[0]]
+def _merge(draft: Draft, fact: SameFact, current: _Versions) -> None:
+    survivor = current[fact.survivor]
     members: list[Gist] = []
     added: list[str] = []
-    for key, numbers in fact[1].items():
+    for key, numbers in fact.details.items():
         member = current.get(key)
         if (
             member is None
