@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import tzinfo
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
@@ -15,8 +16,9 @@ from pydantic_settings import EnvSettingsSource
 
 from jobs.core.errors import UsageError
 from jobs.core.files import replace_json
-from jobs.core.install import unquoted, variable, variable_name
+from jobs.core.install import in_image, unquoted, variable, variable_name
 from jobs.core.volume import Volume
+from jobs.settings.mneme_folder import find_memory_dir, has_store
 from jobs.settings.schema import FIELD_BY_KEY, Settings
 from jobs.settings.sources import config_path, data_dir, file_values, read_settings_file
 
@@ -65,6 +67,18 @@ class Configuration:
     settings: Settings
     sources: Mapping[str, Source]
 
+    def with_memory_dir(self, folder: Path) -> "Configuration":
+        """As if mneme's store had been found there."""
+        settings = self.settings.model_copy(update={"memory_dir": folder})
+        settings.model_fields_set.intersection_update(self.settings.model_fields_set)
+        return replace(self, settings=settings)
+
+    def with_new_store(self) -> "Configuration | None":
+        """mneme makes its first store when it starts, which can be after us, and in either of its usual folders."""
+        if self.sources["memoryDir"] != "default" or has_store(self.settings.memory_dir):
+            return None
+        return self.with_memory_dir(found) if has_store(found := find_memory_dir()) else None
+
     def shown(self, key: str) -> Any:
         """A value fit to print: plain JSON, with secrets masked."""
         value = getattr(self.settings, FIELD_BY_KEY[key])
@@ -97,9 +111,8 @@ def load(saved: Mapping[str, Any] | None = None) -> Configuration:
         code, limits = _REFUSALS.get(problem["type"]), problem.get("ctx", {})
         if saved is not None and sources[key] == "page" and code:
             raise UsageError(code, name=key, **limits) from None
-        places = {"environment": variable_name(key), "file": path, "page": "settings.json"}
         choices = limits.get("expected", "true, false").replace(" or ", ", ").replace("'", "")
-        cause, where = f"cause.{code or 'setting_wrong_kind'}", places.get(sources[key])
+        cause, where = f"cause.{code or 'setting_wrong_kind'}", _place(key, sources)
         raise UsageError(
             "setting_invalid", name=key, where=where, cause_key=cause, choices=choices, **limits
         ) from None
@@ -130,9 +143,15 @@ def save(volume: Volume, edits: Mapping[str, Any]) -> Configuration:
         saved = {key: value for key, value in merged.items() if value is not None}
         configuration = load(saved)
         if locked := [key for key in edits if configuration.sources[key] in ("environment", "file")]:
-            raise UsageError("setting_locked", name=locked[0])
+            raise UsageError("setting_locked", name=locked[0], where=_place(locked[0], configuration.sources))
         replace_json(volume.saved_settings, {key: configuration.shown(key) for key in saved})
     return configuration
+
+
+def _place(key: str, sources: Mapping[str, Source]) -> str | Path | None:
+    """Where the value of `key` was written."""
+    in_environment = f".env: {variable_name(key)}" if in_image() else variable_name(key)
+    return {"environment": in_environment, "file": config_path(), "page": "settings.json"}.get(sources[key])
 
 
 def _environment() -> dict[str, Any]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from jobs.core.install import expanded, variable
 
+ALWAYS_SEARCHED = ("~/.mneme/memory", "~/.dsh/memory")  # whatever the variables
 _STORE_FILE = "memory.db"
 # mneme takes a new store that is this much smaller than the old one for an accident, and stays with the old.
 _ACCIDENT_RATIO = 0.1

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -16,11 +17,12 @@ _OLD_PLUGIN = re.compile("diary-relation-check|memory-triage")
 # A row that configures an installed plugin has only an id, which may be a short form of the name.
 _SHORT_ID = re.compile("(dsh-)?(triage|diary|diary-relation|diary-check|relation-check)")
 _CONFIG_LINE = re.compile(r"^(?=config:)", re.MULTILINE)
-_DELETES = "purgeOnSchedule"
+NIGHTLY_DELETION = "purgeOnSchedule"
 # Stands for that setting in a disabled row, which deletes nothing in DSH and must not start to here.
 WITHHELD = object()
 
 
+@dataclass(frozen=True)
 class Expression:
     """Stands for a `!!js` value, which DSH works out and we never run."""
 
@@ -46,25 +48,27 @@ def parse_settings(file: BinaryIO, path: Path, max_bytes: int) -> dict[str, Any]
 
 
 def _documents(data: bytes, path: Path) -> list[Any]:
-    yaml = YAML(typ="safe", pure=True)
-    yaml.Constructor = _Constructor
     try:
         text = data.decode("utf-8-sig")
         if path.suffix == ".json":
             return [json.loads(text if text.strip() else "{}")]
-        # YAML allows a key once, so each further `config:` block is read alone, at its own line numbers.
-        starts = [0, *(line.start() for line in _CONFIG_LINE.finditer(text))]
-        del starts[1:2]
-        ends = [*starts[1:], len(text)]
-        parts = (
-            "\n" * text.count("\n", 0, start) + text[start:end]
-            for start, end in zip(starts, ends, strict=True)
-        )
-        return [yaml.load(part) for part in parts]
     except UnicodeDecodeError as error:
         raise UsageError("not_utf8", path=path) from error
-    except json.JSONDecodeError as error:
-        raise UsageError("config_syntax", path=path, line=error.lineno, cause=error.msg) from None
+    except (ValueError, RecursionError) as error:
+        line, cause = getattr(error, "lineno", "?"), getattr(error, "msg", type(error).__name__)
+        raise UsageError("config_syntax", path=path, line=line, cause=cause) from None
+    # YAML allows a key once, so each further `config:` block is read alone, at its own line numbers.
+    starts = [0, *(line.start() for line in _CONFIG_LINE.finditer(text))]
+    del starts[1:2]
+    spans = zip(starts, [*starts[1:], len(text)], strict=True)
+    return [load_yaml("\n" * text.count("\n", 0, start) + text[start:end], path) for start, end in spans]
+
+
+def load_yaml(text: str, path: Path) -> Any:
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Constructor = _Constructor
+    try:
+        return yaml.load(text)
     except (YAMLError, ValueError, TypeError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         # The library's own text quotes lines and values, which may hold a key.
@@ -75,7 +79,7 @@ def _documents(data: bytes, path: Path) -> list[Any]:
 
 
 def _blocks(document: Any, path: Path) -> list[dict[Any, Any]]:
-    if isinstance(document, list) and (blocks := _old_plugins(document)):
+    if isinstance(document, list) and (blocks := old_plugin_blocks(document)):
         return blocks
     if not isinstance(document, dict | None):
         raise UsageError("config_shape", path=path)
@@ -86,12 +90,12 @@ def _blocks(document: Any, path: Path) -> list[dict[Any, Any]]:
     return [values, block]
 
 
-def _old_plugins(patch: list[Any]) -> list[dict[Any, Any]]:
+def old_plugin_blocks(patch: list[Any]) -> list[dict[Any, Any]]:
     """As in DSH, a later row with the same id replaces the whole `config`, or `disabled`."""
     configs: dict[str, dict[Any, Any]] = {}
     disabled: dict[str, object] = {}
     lineages: dict[str, tuple[str, ...]] = {}
-    for row, lineage in _rows(patch, set()):
+    for row, lineage in patch_rows(patch):
         key = lineage[-1]
         lineages.setdefault(key, lineage)
         disabled[key] = row.get("disabled", disabled.get(key))
@@ -101,21 +105,22 @@ def _old_plugins(patch: list[Any]) -> list[dict[Any, Any]]:
             configs[key] = dict(config) if isinstance(config, dict) else configs.get(key, {})
     withheld = False
     for key, config in configs.items():
-        if config.get(_DELETES) and any(map(disabled.get, lineages[key])):
-            del config[_DELETES]
+        if config.get(NIGHTLY_DELETION) and any(map(disabled.get, lineages[key])):
+            del config[NIGHTLY_DELETION]
             withheld = True
-    if withheld and not any(_DELETES in config for config in configs.values()):
-        return [*configs.values(), {_DELETES: WITHHELD}]
+    if withheld and not any(NIGHTLY_DELETION in config for config in configs.values()):
+        return [*configs.values(), {NIGHTLY_DELETION: WITHHELD}]
     return list(configs.values())
 
 
-def _rows(
-    items: Any, visited: set[int], above: tuple[str, ...] = ()
+def patch_rows(
+    items: Any, visited: set[int] | None = None, above: tuple[str, ...] = ()
 ) -> Iterator[tuple[dict[Any, Any], tuple[str, ...]]]:
     """Each row, with the ids of those that it is in, and its own.
 
     Rows stand at the top, under `insert`, and in a group's `config`. An alias can repeat a list.
     """
+    visited = set() if visited is None else visited
     if not isinstance(items, list) or id(items) in visited:
         return
     visited.add(id(items))
@@ -123,5 +128,5 @@ def _rows(
         if isinstance(row, dict):
             lineage = (*above, str(row.get("id") or row.get("name")))
             yield row, lineage
-            yield from _rows(row.get("insert"), visited, lineage)
-            yield from _rows(row.get("config"), visited, lineage)
+            yield from patch_rows(row.get("insert"), visited, lineage)
+            yield from patch_rows(row.get("config"), visited, lineage)

@@ -9,7 +9,7 @@ import click
 
 from jobs.cli.console import Console, dry_run_option
 from jobs.core.errors import UsageError
-from jobs.core.install import in_image, variable, variable_name
+from jobs.core.install import in_image, settings_file, variable, variable_name
 from jobs.core.volume import Volume
 from jobs.settings.load import PAGE_EDITABLE, load, read_saved, save
 from jobs.settings.parsing import WITHHELD, Expression, parse_settings
@@ -86,7 +86,7 @@ def _read(file: BinaryIO) -> dict[str, Any]:
 
 
 def _section(console: Console, note: str, lines: list[str]) -> list[str]:
-    return [console.say(f"note.{note}"), *lines, ""] if lines else []
+    return [console.say(f"note.{note}", path=settings_file()), *lines, ""] if lines else []
 
 
 def _as_text(value: object) -> str:
