@@ -13,6 +13,7 @@ from jobs.core.files import replace_json
 from jobs.core.health import POLLS, STALE_AFTER_MS, STATUS_FORMAT, Problem, Status, read_status
 from jobs.engine.keeper import Keeper
 from jobs.engine.run import Run, log_failure
+from jobs.wording.catalogue import say
 
 FIRST_RETRY_MS = 2000
 LONGEST_RETRY_MS = 1_800_000
@@ -40,6 +41,7 @@ class Board:
         self._jobs: dict[str, JobState] = {}
         self.warnings: dict[str, Problem] = {}
         self.notices: list[Problem] = []
+        self.weekly_topics: list[str] = []
         self.plugin_seen_ms: int | None = read_status(keeper.volume).get("pluginSeenMs")
         self.http_problem: Problem | None = None
         self.stopped = False
@@ -121,6 +123,8 @@ class Board:
             "language": settings.language,
             "order": settings.order,
             "sessionId": settings.session_id,
+            "weeklyNotice": self.weekly_topics if settings.weekly_notice else None,
+            "startRunner": say(settings.language, "chat.start_runner"),
             "pluginSeenMs": self.plugin_seen_ms,
             "warnings": [*self.warnings.values(), *filter(None, [self.http_problem])],
             "notices": self.notices,

@@ -1,4 +1,4 @@
-"""The request folder: verdicts, slash commands and turn ends from the plugin. Each takes effect once."""
+"""The request folder: verdicts, slash commands, tool calls and turn ends from the plugin. Each takes effect once."""
 
 import json
 import threading
@@ -15,6 +15,7 @@ from jobs.diary.watch import DiaryWatch
 from jobs.engine.keeper import Keeper
 from jobs.engine.run import log_failure
 from jobs.runner.slash import run_command
+from jobs.runner.tools import run_tool
 from jobs.wording.catalogue import say
 from jobs.wording.problems import describe_error
 
@@ -52,7 +53,7 @@ class Requests:
         kind = request.get("kind")
         if kind == "verdict":
             self._record_verdict(path, request)
-        elif kind == "command":
+        elif kind in ("command", "tool"):
             self._start_command(path, request)
         elif kind in ("turn-end", "hello"):
             path.unlink()
@@ -86,9 +87,8 @@ class Requests:
         with ExitStack() as unless_started:
             unless_started.callback(self._free_threads.release)
             if self._claim(path, request):
-                arguments = path, str(request.get("command")), str(request.get("input", ""))
                 threading.Thread(
-                    target=self._run_command, args=arguments, name="command", daemon=True
+                    target=self._run_command, args=(path, request), name="command", daemon=True
                 ).start()
                 unless_started.pop_all()
 
@@ -106,9 +106,12 @@ class Requests:
             return True
         return False
 
-    def _run_command(self, path: Path, command: str, raw_input: str) -> None:
+    def _run_command(self, path: Path, request: dict[str, Any]) -> None:
         try:
-            text = run_command(self._keeper, command, raw_input)
+            if request["kind"] == "tool":
+                text = run_tool(self._keeper, str(request.get("tool")), request.get("arguments"))
+            else:
+                text = run_command(self._keeper, str(request.get("command")), str(request.get("input", "")))
         except UsageError as error:
             self._refuse(path, error)
         except Exception as error:

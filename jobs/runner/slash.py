@@ -8,35 +8,57 @@ from jobs.engine.run import Run
 from jobs.persona.rewrite import rewrite_persona
 from jobs.persona.switch import list_personas, use_persona
 from jobs.purge.job import purge
+from jobs.reports.changes import WEEK_DAYS, describe_changes, recent_changes
 from jobs.reports.status.overview import overview
 from jobs.reports.status.words import describe_overview
 from jobs.reports.summary import describe, describe_personas
-from jobs.runner.slash_review import describe_review
+from jobs.runner.slash_model import choose_model
+from jobs.runner.slash_review import review
 from jobs.triage.job import triage
 from jobs.undo.job import undo
 
 LINES_SHOWN = 20
+CHANGES_SHOWN = 3  # of each kind
 _DRY_RUN = re.compile(r"(?:^|\s)--dry-run(?=\s|$)")
+# A mistyped flag must not turn a preview into the real thing.
+_OTHER_FLAG = re.compile(r"(?:^|\s)(?:--|[-—–－]+dry)")
 _NAME_THEN_REST = re.compile(r"""(?:["“「](.+?)["”」]|'(.+?)'|(\S+))\s*(.*)""", re.DOTALL)
 
 
 def run_command(keeper: Keeper, command: str, raw_input: str) -> str:
+    match command:
+        case "triage-review":
+            lines = review(keeper, raw_input.strip())
+        case "triage-model":
+            lines = choose_model(keeper, raw_input.strip())
+        case "triage-changes":
+            lines = _changes(keeper, raw_input.strip())
+        case _:
+            lines = _with_flags(keeper, command, raw_input)
+    return "\n".join(lines)
+
+
+def _changes(keeper: Keeper, text: str) -> list[str]:
+    if text and not (re.fullmatch(r"\d{1,4}", text) and int(text)):
+        raise UsageError("slash_days")
+    days = int(text or WEEK_DAYS)
+    with keeper.store(stale_ok=True) as store, keeper.ledger() as ledger:
+        changes = recent_changes(keeper, store, ledger, days, CHANGES_SHOWN)
+    return describe_changes(changes, keeper.settings.language, days)
+
+
+def _with_flags(keeper: Keeper, command: str, raw_input: str) -> list[str]:
     language = keeper.settings.language
     dry_run = bool(_DRY_RUN.search(raw_input))
     text = _DRY_RUN.sub("", raw_input).strip()
-    # A mistyped flag must not turn a preview into the real thing.
-    if re.search(r"(?:^|\s)(?:--|[-—–－]+dry)", text) or (
-        text and command in ("triage-run", "triage-purge", "triage-status", "triage-review")
-    ):
+    if _OTHER_FLAG.search(text) or (text and command in ("triage-run", "triage-purge", "triage-status")):
         raise UsageError("slash_arguments", command=command, text=text)
     if command == "triage-status":
-        return "\n".join(describe_overview(overview(keeper), keeper.settings, language))
-    if command == "triage-review":
-        return "\n".join(describe_review(keeper))
+        return describe_overview(overview(keeper), keeper.settings, language)
     if command == "triage-persona" and not text:
         with keeper.store() as store:
-            return "\n".join(describe_personas(list_personas(store), language))
-    return "\n".join(describe(_run_job(keeper, command, text, dry_run), language, LINES_SHOWN))
+            return describe_personas(list_personas(store), language)
+    return describe(_run_job(keeper, command, text, dry_run), language, LINES_SHOWN)
 
 
 def _run_job(keeper: Keeper, command: str, text: str, dry_run: bool) -> Run:

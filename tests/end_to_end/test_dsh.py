@@ -6,25 +6,13 @@ import signal
 import pytest
 
 from jobs.persona.switch import use_persona
-from tests.support.dsh import Dsh, items_of
+from tests.support.dsh import items_of
 from tests.support.stores import ALLERGY, PROJECT, TRIVIA
 from tests.support.world import wait_for
 
 pytestmark = pytest.mark.dsh
 DAY = "2026-11-03-日记.md"
 OPENING = "记忆有更新，按层读一遍，再做判断"
-
-
-@pytest.fixture(scope="module")
-def home(tmp_path_factory):
-    return tmp_path_factory.mktemp("home")  # shared, since DSH unpacks itself into each new one
-
-
-@pytest.fixture
-def dsh(world, home):
-    made = Dsh(world, home)
-    yield made
-    made.chat.close()
 
 
 def verdict(**arguments):

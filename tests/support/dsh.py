@@ -19,6 +19,12 @@ NETWORK_PLUGINS = (
     "session-log-deepseek", "plugin-package-inventory-deepseek", "web-search-deepseek", "web-deepseek-api",
     "web-fetch-http", "tool-web",
 )  # fmt: skip
+TURN_WATCHER = """
+import { writeFileSync } from "node:fs";
+export function apply(ctx, { path }) {
+  ctx.on("session/event", (_, event) => void (event.type === "turn/end" && writeFileSync(path, "")));
+}
+"""
 
 
 def items_of(body):
@@ -82,6 +88,15 @@ class ChatServer(Loopback):
     def heard(self, index=-1):
         return json.dumps(self.steps[index], ensure_ascii=False)
 
+    def results(self, count):
+        """What the model was given for its last tool calls: each text, and whether it was an error."""
+        blocks = [block for message in self.steps[-1]["messages"] for block in message["content"]]
+        return [
+            ("".join(part["text"] for part in block["content"]), bool(block.get("is_error")))
+            for block in blocks
+            if isinstance(block, dict) and block["type"] == "tool_result"
+        ][-count:]
+
     @property
     def steps(self):
         return [request["body"] for request in self.requests if request["body"].get("tools")]
@@ -100,6 +115,8 @@ class Dsh:
         self._rows = [{"id": name, "disabled": True} for name in NETWORK_PLUGINS]
         self.patch = world.root / "patch.yml"
         self.add_rows(*json.loads(world.cli("plugin", "--json"))["patch"])
+        self._turn_ended = world.root / "turn-ended"
+        self.add_plugin("turn-watcher", TURN_WATCHER, path=str(self._turn_ended))
         self.env = {
             "HOME": str(home), "DSH_HOME": str(world.root / ".dsh"), "DSH_TELEMETRY_DISABLED": "1",
             "DEEPSEEK_BASE_URL": self.chat.url, "DEEPSEEK_API_KEY": "dummy",
@@ -109,10 +126,14 @@ class Dsh:
         self._rows += rows
         self.patch.write_text(json.dumps(self._rows), "utf-8")
 
-    def add_plugin(self, name, source):
+    def add_plugin(self, name, source, **config):
         path = self._world.root / f"{name}.mjs"
         path.write_text(source, "utf-8")
-        self.add_rows({"insert": [{"id": name, "name": str(path)}]})
+        self.add_rows({"insert": [{"id": name, "name": str(path), "config": config}]})
+
+    def add_mneme(self):
+        source = Path(__file__).with_name("mneme_stand_in.mjs").read_text("utf-8")
+        self.add_plugin("mneme", source, path=str(self._world.store.path))
 
     @contextmanager
     def turns(self):
@@ -122,9 +143,9 @@ class Dsh:
             cwd=str(self.workspace), env=self.env, patches=(str(self.patch),), **options
         ) as harness:
 
-            def turn(session, *script):
+            def turn(session, *script, text="hi"):
                 self.chat.script = list(script)
-                assert harness.run("hi", session_id=session).final_response == "done"
+                assert harness.run(text, session_id=session).final_response == "done"
                 assert "record_verdict" in self.chat.heard(), "the plugin did not load"
                 return self.chat.heard()
 
@@ -171,7 +192,8 @@ class Dsh:
                     assert result["kind"] == kind, result
                     return result["text"]
 
-                def turn(text):
+                def turn(text, *script):
+                    self.chat.script = list(script)
                     content = [{"type": "text", "text": text}]
                     request = {
                         "requestId": uuid.uuid4().hex,
@@ -179,10 +201,9 @@ class Dsh:
                         "mode": "queue",
                         "content": content,
                     }
-                    steps, ended = len(self.chat.steps), self._world.data / "requests" / "turn-end.json"
-                    ended.unlink(missing_ok=True)
+                    self._turn_ended.unlink(missing_ok=True)
                     call("session/prompt", request=request)
-                    wait_for(lambda: len(self.chat.steps) > steps and ended.exists())
+                    wait_for(self._turn_ended.exists)
                     return self.chat.heard()
 
                 run.turn, run.session = turn, session
