@@ -15,7 +15,18 @@ from jobs.web import auth
 from jobs.web.context import DiaryOnly, Live, entry_names, live, origin_of_form, words
 from jobs.web.display.template_values import template_values
 from jobs.web.forms import acting_once
-from jobs.web.pages import decisions, memories, monitoring, overview, retry, review, settings, setup
+from jobs.web.pages import (
+    changes,
+    decisions,
+    edit,
+    memories,
+    monitoring,
+    overview,
+    retry,
+    review,
+    settings,
+    setup,
+)
 from jobs.web.token import ensure_token
 from jobs.wording.catalogue import catalogue
 from jobs.wording.problems import describe_error
@@ -34,7 +45,19 @@ def create_app(running: Live) -> Flask:
         MAX_CONTENT_LENGTH=MAX_FORM_BYTES,
     )
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
-    for module in auth, monitoring, overview, retry, decisions, review, memories, settings, setup:
+    for module in (
+        auth,
+        monitoring,
+        overview,
+        retry,
+        decisions,
+        review,
+        memories,
+        edit,
+        changes,
+        settings,
+        setup,
+    ):
         app.register_blueprint(module.blueprint)
     app.view_functions = {endpoint: acting_once(view) for endpoint, view in app.view_functions.items()}
     app.context_processor(template_values)

@@ -109,6 +109,7 @@ def confirm(
     undoable: bool = True,
     place: str = "",
     unsent: Mapping[str, str] | None = None,
+    holders: Collection[str] = (),
 ) -> Response:
     """Say what a person's answers did, where they gave them."""
     several = len(sentences) > 1
@@ -118,6 +119,9 @@ def confirm(
     lines += [words(key, **values) for key, values in run.notes]
     place = place or request.form.get("at", "")
     details = sentences if several else ()
-    undoable = undoable and bool(run.decisions)
-    tell(Notice(lines, details, run.id, undoable, place, _skipped_lines(run), unsent or {}))
+    notice = Notice(
+        lines, details, run.id, undoable and bool(run.decisions), place, _skipped_lines(run),
+        holders=entry_names(holders) if holders else {}, unsent=unsent or {},
+    )  # fmt: skip
+    tell(notice)
     return go_back(url_for("decisions.run", run_id=run.id), place)

@@ -17,6 +17,7 @@ class Notice:
     undoable: bool = False
     place: str = ""  # where on the page the person was
     skipped: Sequence[str] = ()  # each entry with its reason
+    holders: Mapping[str, str] = field(default_factory=dict)  # by id, names of entries that may say the same
     unsent: Mapping[str, str] = field(default_factory=dict)  # typed or chosen, but not for the button pressed
     is_recalled: bool = False  # from an earlier visit to the page
     key: str = field(default_factory=lambda: secrets.token_urlsafe(12))

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from jobs.confidential.finding import MASK
+from jobs.engine.pins import pin
 from jobs.triage.job import triage
 from tests.support.stores import ALLERGY, LONG, SHORT, stamp
 from tests.support.visitor import Visitor
@@ -129,3 +130,16 @@ def test_signing_in_leads_to_the_entry_that_was_asked_for(world, site, page, by_
             page.get_by_label("令牌或链接").fill(token)
             Visitor(page, address).press("登录")
     expect(page.get_by_role("heading", level=1)).to_have_text(ALLERGY["title"])
+
+
+def test_search_ignores_case_accents_width_and_order_in_memories_and_decisions(world, visit, page):
+    key = world.store.add(title="Hair cut", content="ÉLODIE cuts it, at ＡＢＣ.")
+    world.store.add(ALLERGY)
+    pin(world.keeper(), key)
+    visitor = visit("/memories")
+    for typed, marked in ("élodie", ["ÉLODIE"]), ("abc Elodie", ["ÉLODIE", "ＡＢＣ"]):
+        visitor.search(typed)
+        expect(page.locator("#found mark")).to_have_text(marked)
+    visitor.open("/decisions")
+    visitor.search("cut ＨAIR")
+    expect(page.locator(".list .title")).to_have_text(["Hair cut"])

@@ -233,7 +233,9 @@ def test_take_back_outlives_a_reload_and_goes_once_it_is_used(world, visit, page
 
 
 def test_a_case_answered_with_move_to_projects_stays_answered(world, visit, page):
-    world.store.add(type="decision", title="合同", content="用户下周一去银行签贷款合同。", importance=4, days_ago=60)
+    world.store.add(
+        type="decision", title="合同", content="用户下周一去银行签贷款合同。", importance=4, days_ago=60
+    )
     visitor = review(world, visit)
     expect(page.locator(".case .badge.stale")).to_have_count(1)
     page.get_by_label("移入项目").check()

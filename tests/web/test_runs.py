@@ -169,7 +169,9 @@ def test_a_slow_double_click_restores_one_entry(world, visit, page, path):
 
 
 def test_what_was_undone_is_in_no_count_on_status(world, visit, page):
-    world.store.add_all([SHORT, LONG, *({"title": f"事{n}", "content": f"{n}", "type": "summary"} for n in range(9))])
+    world.store.add_all(
+        [SHORT, LONG, *({"title": f"事{n}", "content": f"{n}", "type": "summary"} for n in range(9))]
+    )
     junk = world.store.add(title="心跳", content="HEARTBEAT_OK")
     run = triage(world.keeper(), "schedule").id
     world.store.update(junk, content="改过了。")

@@ -21,8 +21,7 @@ CODE_ARGUMENTS = {
 }  # fmt: skip
 # These fail before a run starts, or outside any, so no run is recorded with their codes.
 OUTSIDE_RUNS = ("cli", "web", "settings", "runner", "sample")
-# In a template, `review.…` names an endpoint.
-SECTIONS = {key.partition(".")[0] for key in catalogue("en")} - {"review"}
+SECTIONS = {key.partition(".")[0] for key in catalogue("en")}
 
 
 def literals(node):
@@ -66,7 +65,10 @@ def keys_in_source():
 
 def keys_in_templates():
     for path in (ROOT / "jobs/web/templates").iterdir():
-        for section, name in re.findall(r"""["'](\w+)\.([\w-]+)["'](?! ~)""", path.read_text("utf-8")):
+        text = re.sub("{% for endpoint.*", "", path.read_text("utf-8"))
+        for section, name in re.findall(
+            r"""(?<!url_for\()(?<!endpoint == )["'](\w+)\.([\w-]+)["'](?! ~)""", text
+        ):
             if section in SECTIONS and name != "html":
                 yield f"{section}.{name}"
 

@@ -13,6 +13,7 @@ from jobs.ledger.runs import RunRecord
 from jobs.mneme.access.choice import Way
 from jobs.mneme.mirror.folder import Mirror
 from jobs.persona.switch import list_personas
+from jobs.reports.changes import Changes, recent_changes
 from jobs.reports.status.diary import diary_status
 from jobs.reports.status.jobs import job_states, without_mended_failures
 from jobs.reports.status.night import Night, last_night
@@ -26,6 +27,8 @@ from jobs.reports.status.warnings import (
 from jobs.schedule import JOBS
 from jobs.wording.problems import describe_error
 
+CHANGES_OF_A_KIND = 3
+
 
 @dataclass
 class Overview:
@@ -37,6 +40,8 @@ class Overview:
     night: Night = field(default_factory=Night)
     needs: dict[str, int] = field(default_factory=dict)  # what waits for a person, and how many of it
     access: Way | None = None  # how the store is reached, and why
+    week: Changes = field(default_factory=dict)
+    states: dict[str, tuple[str, str]] = field(default_factory=dict)  # of the week's entries
     failed_runs: dict[str, RunRecord] = field(default_factory=dict)  # by job, where its last run failed
 
     def as_json(self) -> dict[str, Any]:
@@ -51,6 +56,7 @@ class Overview:
             "store": self.store,
             "errors": errors,
             "night": asdict(self.night),
+            "week": {kind: section.total for kind, section in self.week.items()},
             "needs": self.needs,
             "access": self.access and {"way": self.access.name, "reason": self.access.reason},
         }
@@ -105,6 +111,10 @@ def _add_store(found: Overview, keeper: Keeper, ledger: Ledger, reads_mirror: bo
             "copied": to_iso(store.copied_at) if store.stale and store.copied_at else None,
         }
         found.needs = {code: count for code, count in (("secrets", unanswered), ("review", review)) if count}
+        found.week = recent_changes(keeper, store, ledger, limit=CHANGES_OF_A_KIND)
+        found.states = store.states(
+            {entry.id for section in found.week.values() for entry in section.entries}
+        )
         if reads_mirror:
             found.health.warnings += store_warnings(store, Mirror(store, ledger.decisions.past_text))
 

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from jobs.core.clock import from_iso
+from jobs.reports.changes import describe_changes
 from jobs.reports.status.night import Night
 from jobs.reports.status.overview import Overview
 from jobs.reports.status.troubles import troubles
@@ -69,7 +70,7 @@ def describe_overview(found: Overview, settings: Settings, language: str) -> lis
 
 
 def _describe_gains(found: Overview, language: str) -> list[str]:
-    lines = []
+    lines = describe_changes(found.week, language) if found.store else []
     if found.needs:
         lines.append(say(language, "status.needs"))
         lines += [f"  {say(language, f'needs.{code}', count=count)}" for code, count in found.needs.items()]

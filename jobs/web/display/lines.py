@@ -20,6 +20,7 @@ class Line:
     titles: Mapping[str, str]  # of the entries that the store holds now, by id
     record: DecisionRecord | None = None
     can_restore: bool = False
+    is_visible: bool = False  # the entry is in use now
 
 
 def planned_lines(decisions: Sequence[Decision], store: Store) -> list[Line]:
@@ -40,7 +41,15 @@ def recorded_lines(records: Sequence[DecisionRecord], store: Store | None, ledge
     for record in records:
         now, saved = entries.get(record.memory), purged.get(record.memory)
         can_restore = _can_restore(record, now) if now else bool(saved and record.action == "purge")
-        lines.append(Line(_masked(_as_decision(record, saved), now), titles, record, can_restore))
+        lines.append(
+            Line(
+                _masked(_as_decision(record, saved), now),
+                titles,
+                record,
+                can_restore,
+                bool(now and now.visible),
+            )
+        )
     return lines
 
 
@@ -64,5 +73,5 @@ def _can_restore(record: DecisionRecord, now: Memory) -> bool:
     if now.hidden:
         return False
     if now.archived or now.forgotten:
-        return record.action in (*ARCHIVING_ACTIONS, "purge") or record.reason == "unpurged"
+        return record.action in (*ARCHIVING_ACTIONS, "forget", "purge") or record.reason == "unpurged"
     return record.action == "move" and record.state == "applied" and now.type == "project"

@@ -4,10 +4,10 @@ import secrets
 from datetime import datetime, timedelta
 from functools import partial
 
-
 from jobs.confidential.entries import has_secret, masked_memory
 from jobs.core.clock import from_iso
 from jobs.reports.status.words import describe_result, local_time
+from jobs.reports.summary import one_line
 from jobs.web.context import here, live, words
 from jobs.web.display.differences import folded
 from jobs.web.last_change import notice_for_page
@@ -29,6 +29,7 @@ def template_values() -> dict[str, object]:
         "when": partial(local_time, settings),
         "day": lambda moment: local_time(settings, moment).partition(" ")[0],
         "age": _age,
+        "one_line": one_line,
         "folded": folded,
         "masked_memory": masked_memory,
         "has_secret": has_secret,

@@ -10,6 +10,7 @@ from flask.typing import ResponseReturnValue
 
 from jobs.confidential.entries import has_secret
 from jobs.confidential.finding import masked
+from jobs.language.matching import Words
 from jobs.mneme.search import STATES, Query, earlier_texts, search, types_in
 from jobs.mneme.store import Store
 from jobs.persona.switch import list_personas
@@ -30,9 +31,10 @@ def _query(filters: dict[str, Any], marked: Mapping[str, Collection[str]]) -> Qu
     return replace(query, state="", among=marked[query.state]) if query.state in marked else query
 
 
-def _excerpt(text: str, words: list[str]) -> Parts:
+def _excerpt(text: str, words: Words) -> Parts:
     """The part of `text` around the first word found, with each word marked."""
-    pattern = re.compile(f"({'|'.join(map(re.escape, words)) or '(?!)'})", re.IGNORECASE)
+    pieces = sorted(words.as_written_in(text), key=len, reverse=True) if words else []
+    pattern = re.compile(f"({'|'.join(map(re.escape, pieces)) or '(?!)'})")
     first = pattern.search(text)
     start = first.start() - _LEAD_IN_CHARS if first and first.end() > _EXCERPT_CHARS else 0
     start, end = max(start, 0), max(start, 0) + _EXCERPT_CHARS
@@ -46,7 +48,7 @@ def _listing(store: Store, filters: dict[str, str]) -> dict[str, Any]:
     query = _query(filters, marked)
     return {
         "found": search(store, query, PAGE_SIZE, page_number() * PAGE_SIZE),
-        "excerpt": lambda text: _excerpt(text, query.words),
+        "excerpt": lambda text: _excerpt(text, Words(query.text)),
         "pinned": marked["pinned"],
         "types": types_in(store),
         "personas": list_personas(store).counts,

@@ -7,6 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from jobs.confidential.entries import masked_memory
 from jobs.core.memory import Memory, digest
+from jobs.language.parts import entry_id
 from jobs.ledger.queue import KINDS
 from jobs.review.backlog import backlog
 from jobs.review.offers import merged_preview, offered
@@ -29,6 +30,15 @@ class _Entry:
     saved: str
     text: Folded
     answers: list[ReviewAnswer]
+
+    @property
+    def id(self) -> str:
+        return entry_id(self.memory.id)
+
+    @property
+    def is_whole(self) -> bool:
+        """False for one dated part of an entry."""
+        return self.id == self.memory.id
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ _EMPTIED = "[]"
 _CHOICES = {"language": ("zh", "en"), "llmScope": ("", "open", "all"), "purgeScope": ("all", "ours")}
 _SECTIONS = {
     "brief": load.BRIEF_OPTIONS,
-    "triage": load.BRIEF_OPTIONS + load.TRIAGE_OPTIONS,
+    "triage": load.TRIAGE_OPTIONS,
     # llmProvider has its own button, beside the words on what will be sent.
     "model": [key for key in load.MODEL_OPTIONS if key != "llmProvider"],
     "purge": load.PURGE_OPTIONS,
