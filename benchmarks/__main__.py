@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import backup, confidential, footprint, quality, safety, through_plugin, triage
+from benchmarks import backup, confidential, footprint, quality, safety, search, through_plugin, triage
 
 PARTS = {
     "quality": quality.scores,
@@ -16,6 +16,7 @@ PARTS = {
     "safety": safety.safety_net,
     "secrets": confidential.secrets_and_erase,
     "backup": backup.against_tar,
+    "search": search.among_many,
     "diary": footprint.diary,
     "idle": footprint.idle,
     "pages": footprint.pages,

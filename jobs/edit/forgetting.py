@@ -63,7 +63,7 @@ def _holders(forgotten: list[Memory], staying: list[Memory]) -> list[Memory]:
     facts = [terms_of(memory.content) for memory in forgotten]
     wanted: set[str] = set().union(*facts)
     uses = Counter(term for own in terms.values() for term in own & wanted)
-    rarity = {term: log(1 + (len(staying) + 1) / (uses[term] + 1)) for term in wanted}
+    rarity = {term: log(1 + (len(staying) + 1) / max(uses[term], 1)) for term in wanted}
     shares: Counter[Memory] = Counter()
     for fact in filter(None, facts):
         whole = sum(rarity[term] for term in fact)

@@ -152,6 +152,12 @@ def test_forgetting_names_the_entries_that_still_hold_the_fact(world):
     assert world.logged("forget.still_held")[0]["memories"] == [same]
 
 
+def test_an_entry_that_names_the_same_person_is_named_in_a_small_store_too(world):
+    key = world.store.add(title="前任", content="用户的前男友叫周凯")
+    trip = world.store.add(title="旅行", content="用户和前男友周凯去过大理")
+    assert [memory.id for memory in forget(world.keeper(), [key])[1]] == [trip]
+
+
 def test_forgetting_a_successor_does_not_bring_the_outdated_entry_back(world):
     world.store.sql("ALTER TABLE memories ADD COLUMN superseded_by TEXT")
     new = world.store.add(title="住处", content="用户住在上海。")
