@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import backup, confidential, footprint, quality, safety, search, through_plugin, triage
+from benchmarks import backup, confidential, footprint, pages, quality, safety, search, through_plugin, triage
 
 PARTS = {
     "quality": quality.scores,
@@ -19,7 +19,7 @@ PARTS = {
     "search": search.among_many,
     "diary": footprint.diary,
     "idle": footprint.idle,
-    "pages": footprint.pages,
+    "pages": pages.pages,
 }
 
 
