@@ -45,19 +45,8 @@ def create_app(running: Live) -> Flask:
         MAX_CONTENT_LENGTH=MAX_FORM_BYTES,
     )
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
-    for module in (
-        auth,
-        monitoring,
-        overview,
-        retry,
-        decisions,
-        review,
-        memories,
-        edit,
-        changes,
-        settings,
-        setup,
-    ):
+    pages = overview, retry, changes, review, memories, edit, decisions, settings, setup
+    for module in auth, monitoring, *pages:
         app.register_blueprint(module.blueprint)
     app.view_functions = {endpoint: acting_once(view) for endpoint, view in app.view_functions.items()}
     app.context_processor(template_values)

@@ -35,8 +35,7 @@ def _same(given: str, expected: str) -> bool:
 def _sign_in_page(refused: bool, back: str) -> ResponseReturnValue:
     # Outside the image, `status` knows nothing of the demo's folder.
     token_file = live().keeper.volume.token if variable("DSH_KEEPER_DEMO") and not in_image() else None
-    values = {"refused": refused, "back": back, "token_file": token_file, "in_image": in_image()}
-    return render_template("sign_in.html", **values), 401
+    return render_template("sign_in.html", refused=refused, back=back, token_file=token_file), 401
 
 
 @blueprint.before_app_request

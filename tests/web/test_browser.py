@@ -95,7 +95,7 @@ def test_a_settings_change_is_validated_saved_and_applied_without_a_restart(worl
         "purgeDays": 45,
     }
     wait_for(lambda: "Answer these in turn:\n1. 第一问\n2. 第二问" in world.text("reminder.md"))
-    expect(page.locator("main")).to_contain_text("locked: change it in KEEPER_CACHE_MS")
+    expect(page.locator("main")).to_contain_text("locked: change the variable KEEPER_CACHE_MS")
     for path in "/", "/decisions", "/review", "/memories", "/triage", "/purge", "/setup":
         assert page.goto(address + path).ok
 

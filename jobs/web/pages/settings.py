@@ -8,14 +8,13 @@ from flask import Blueprint, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from jobs.core.errors import UsageError
-from jobs.core.install import variable_name
 from jobs.reports.summary import one_line
 from jobs.settings import load
 from jobs.settings.load import PAGE_EDITABLE, Configuration, refusals, save
 from jobs.settings.schema import FIELD_BY_KEY, Settings
-from jobs.settings.sources import config_path
 from jobs.web.context import go_back, live, words
 from jobs.web.notices import Notice, tell
+from jobs.wording.catalogue import setting_place
 
 blueprint = Blueprint("settings", __name__)
 
@@ -86,8 +85,8 @@ def _as_text(value: object) -> str:
 
 def _field(configuration: Configuration, key: str) -> Field:
     source = configuration.sources[key]
-    places = {"environment": variable_name(key), "file": str(config_path())}
-    locked_by = places.get(source, "" if key in PAGE_EDITABLE else variable_name(key))
+    is_locked = source in ("environment", "file") or key not in PAGE_EDITABLE
+    locked_by = setting_place(configuration.settings.language, key) if is_locked else ""
     definition = Settings.model_fields[FIELD_BY_KEY[key]]
     choices = ("true", "false") if definition.annotation is bool else _CHOICES.get(key, ())
     # `[]` tells an emptied list from the built-in one, so a list with nothing built in needs none.
