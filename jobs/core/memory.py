@@ -1,6 +1,8 @@
 """What jobs read (Memory) and what they decide (Decision)."""
 
 import hashlib
+import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Protocol
@@ -23,6 +25,13 @@ MAX_ENTRY_CHARS = 20_000
 
 def digest(*parts: object) -> str:
     return hashlib.blake2b("\0".join(map(str, parts)).encode(), digest_size=12).hexdigest()
+
+
+def persona_in(tag: str) -> str | None:
+    """The name in a persona's tag, which people and models also write `Persona: 小满` and `persona：小满`."""
+    label, *name = re.split("[:：﹕∶]", tag, maxsplit=1)
+    is_persona = unicodedata.normalize("NFKC", label).strip(" \t#").casefold() == "persona"
+    return name[0].strip() if name and is_persona else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,12 +89,7 @@ class Memory:
 
     @property
     def personas(self) -> frozenset[str]:
-        if not self.tags:
-            return frozenset()
-        names = (
-            tag.removeprefix(PERSONA_PREFIX).strip() for tag in self.tags if tag.startswith(PERSONA_PREFIX)
-        )
-        return frozenset(filter(None, names))
+        return frozenset(filter(None, map(persona_in, self.tags)))
 
     @property
     def oversized(self) -> bool:
