@@ -70,7 +70,7 @@ def _as_decision(record: DecisionRecord, purged: Memory | None) -> Decision:
 
 
 def _can_restore(record: DecisionRecord, now: Memory) -> bool:
-    if now.hidden:
+    if now.hidden or record.state == "undone":
         return False
     if now.archived or now.forgotten:
         return record.action in (*ARCHIVING_ACTIONS, "forget", "purge") or record.reason == "unpurged"
