@@ -1,20 +1,44 @@
 """Secrets in whole entries. A title such as "Wi-Fi password" makes a secret of a bare value in the body."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
-from jobs.confidential.finding import holds_secret, masked_entry, might_hold_secret
+from jobs.confidential.finding import (
+    holds_secret,
+    masked,
+    might_hold_secret,
+    secret_values,
+    without_values,
+)
 from jobs.core.memory import Memory
 
 
 def has_secret(memory: Memory) -> bool:
-    return holds_secret(memory.content, memory.title)
+    return holds_secret(memory.content, memory.title) or any(map(holds_secret, memory.tags))
 
 
 def masked_memory(memory: Memory) -> Memory:
-    """For showing only."""
-    title, content = masked_entry(memory.title, memory.content)
-    return replace(memory, title=title, content=content)
+    """For showing only. A secret is also masked where the title, the body or a tag repeats it with no label."""
+    if not (values := _values_in(memory)):
+        return memory
+    return replace(
+        memory,
+        title=without_values(masked(memory.title), values),
+        content=without_values(masked(memory.content, memory.title), values),
+        tags=tuple(without_values(masked(tag), values) for tag in memory.tags),
+    )
+
+
+def masked_beside(text: str, memories: Iterable[Memory | None]) -> str:
+    """A text about these entries, such as a title, may repeat a secret that only their bodies show to be one."""
+    return without_values(masked(text), {value for m in memories if m for value in _values_in(m)})
 
 
 def may_leave_machine(memory: Memory) -> bool:
-    return not (memory.sensitivity or memory.oversized or might_hold_secret(memory.content, memory.title))
+    if memory.sensitivity or memory.oversized:
+        return False
+    return not (might_hold_secret(memory.content, memory.title) or any(map(holds_secret, memory.tags)))
+
+
+def _values_in(memory: Memory) -> set[str]:
+    return secret_values(memory.title, memory.content).union(*(secret_values("", tag) for tag in memory.tags))

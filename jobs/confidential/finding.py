@@ -1,12 +1,15 @@
 """Runs the rules over a text, after a quick test that clears most texts."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 from jobs.confidential.formats import find_formats
+from jobs.confidential.hints import hints_at_secret
 from jobs.confidential.numbers import find_numbers
 from jobs.confidential.secret import Secret
 from jobs.confidential.stated import find_stated
+from jobs.confidential.values import narrowed
 from jobs.confidential.words import find_labels
 from jobs.core.encoding import to_bytes
 
@@ -17,9 +20,6 @@ MASK = "••••••"
 _OUTLINE = bytes.maketrans(b"123456789@#$%^&", b"000000000!!!!!!")
 _UNBROKEN = bytes(ord("a") if 0x21 <= code < 0x7F else ord(" ") for code in range(256))
 _WIDE_LETTER = re.compile("[０-９Ａ-Ｚａ-ｚ]")
-_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | {0x3000: 0x20, 0xA0: 0x20}
-# Chinese sentences end their clauses with these, so they are no part of a value.
-_NARROW = {code: narrow for code, narrow in _FULL_WIDTH.items() if chr(code) not in "，；（）"}
 
 
 def _has_shape(text: str) -> bool:
@@ -33,13 +33,12 @@ def _has_shape(text: str) -> bool:
 def _candidates(text: str, title: str) -> Iterator[Secret]:
     """Spans count from the start of `text`, so those in the title are negative."""
     whole = f"{title}\n{text}"
-    # Narrowing is one character for one, so that spans hold for the original.
     if not whole.isascii() and _WIDE_LETTER.search(whole):
-        whole = whole.translate(_NARROW)
+        whole = narrowed(whole)
     labels, has_shape = find_labels(whole), _has_shape(whole)
     if not (labels or has_shape):
         return
-    whole = whole if whole.isascii() else whole.translate(_NARROW)
+    whole = narrowed(whole)
     body = len(title) + 1
     found = [*find_stated(whole, labels, body)]
     if has_shape:
@@ -73,7 +72,7 @@ def holds_secret(text: str, title: str = "") -> bool:
 
 def might_hold_secret(text: str, title: str = "") -> bool:
     """Wider than `holds_secret`: also true for what only looks like one."""
-    return any(_candidates(text, title))
+    return any(_candidates(text, title)) or hints_at_secret(text, title)
 
 
 def masked(text: str, title: str = "") -> str:
@@ -85,16 +84,33 @@ def masked(text: str, title: str = "") -> str:
     return "".join([*parts, text[position:]])
 
 
-def masked_entry(title: str, content: str) -> tuple[str, str]:
-    """Also masks a secret where either text repeats it with no label."""
-    values = {
+def secret_values(title: str, content: str) -> set[str]:
+    return {
         text[secret.start : secret.end]
         for text, label in ((title, ""), (content, title))
         for secret in find_secrets(text, label)
     }
-    if not values:
-        return title, content
-    title, content = masked(title), masked(content, title)
+
+
+def without_values(text: str, values: Iterable[str]) -> str:
+    """Masks known secrets where a text repeats them with no label, in any case and with any spacing."""
     for value in sorted(values, key=len, reverse=True):
-        title, content = title.replace(value, MASK), content.replace(value, MASK)
-    return title, content
+        if parts := re.findall(r"[^\s_-]+", value):
+            text = re.sub(r"[\s_-]*".join(map(re.escape, parts)), MASK, text, flags=re.IGNORECASE)
+    return text
+
+
+def masked_entry(title: str, content: str) -> tuple[str, str]:
+    """Also masks a secret where either text repeats it with no label."""
+    if not (values := secret_values(title, content)):
+        return title, content
+    return without_values(masked(title), values), without_values(masked(content, title), values)
+
+
+def each_text(value: Any, change: Callable[[str], str]) -> Any:
+    """A JSON value with each of its texts changed, however deep. Keys stay."""
+    if isinstance(value, dict):
+        return {key: each_text(part, change) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return [each_text(part, change) for part in value]
+    return change(value) if isinstance(value, str) else value

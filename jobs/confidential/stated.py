@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from jobs.confidential.label_rules import RULES, Assessment, Tie, Value
 from jobs.confidential.secret import Kind, Secret
-from jobs.confidential.values import has_digit, is_called_something_else, is_harmless
+from jobs.confidential.values import describes_secret, has_digit, is_called_something_else, is_harmless
 from jobs.confidential.words import Label, pattern, word_set
 
 # A value begins within this reach of its label, and before the third label after it. That keeps the work linear.
@@ -24,7 +24,9 @@ _VALUE = re.compile(
 )
 _SENTENCE_END = re.compile(r"[。\n]|[.!?]\s")
 _CLAUSE_END = re.compile(r"\s?(?:[.,;，。；(（)\n]|\Z)")
-_WORDS = re.compile(r"[\s\"'`“「]{0,4}((?:[a-z]{3,12} ){3,23}[a-z]{3,12})(?=[\"'`”」]|\s?[.,;，。；\n]|\Z)")
+_WORDS = re.compile(
+    r"[\s\"'`“「]{0,4}((?:[A-Za-z\d]{1,12} ){1,23}[A-Za-z\d]{1,12}!?)(?=[\"'`”」]|\s?[.,;，。；(（\n]|\Z)"
+)
 
 
 def find_stated(text: str, labels: list[Label], body: int) -> Iterator[Secret]:
@@ -98,11 +100,17 @@ def _in_words(text: str, label: Label, kind: Kind) -> Iterator[Secret]:
     if not link:
         return
     if row := _WORDS.match(text, link.end()):
-        words = row[1].split()
-        is_phrase = label.group == "phrase" or text[label.start : label.end].lower().endswith("phrase")
-        is_prose = not word_set("prose").isdisjoint(words)
-        yield Secret(kind, *row.span(1), (is_phrase or set(map(len, words)) == {4}) and not is_prose)
-    elif link[0].strip() and len(link[0]) <= 4:
+        words = row[1].lower().split()
+        if not describes_secret(text, row.start(1)):
+            is_prose = not word_set("prose").isdisjoint(words) or pattern("<unit>").search(row[1])
+            is_row = words[0].isalpha() and (len(words) >= 3 or has_digit(row[1]))
+            yield Secret(kind, *row.span(1), is_row and not is_prose and "\n" not in link[0])
+    elif (
+        link[0].strip()
+        and len(link[0]) <= 4
+        and "\n" not in link[0]
+        and not describes_secret(text, link.end())
+    ):
         yield Secret(kind, link.end(), link.end() + 1, certain=False)
 
 

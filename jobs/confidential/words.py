@@ -31,6 +31,10 @@ def _lists() -> dict[str, dict[str, list[str]]]:
     }
 
 
+def labels_in(groups: tuple[str, ...]) -> list[str]:
+    return [word for group in groups for word in _lists()["labels"][group]]
+
+
 @cache
 def word_set(name: str) -> frozenset[str]:
     return frozenset(_lists()["words"][name])
@@ -79,3 +83,17 @@ def _stands_alone(text: str, start: int, end: int) -> bool:
         return True
     in_camel_case = before.islower() and text[start:end].istitle() and not after.isdigit()
     return in_camel_case or not (before in _LETTERS or before.isdigit())
+
+
+@cache
+def _automaton(name: str) -> AhoCorasick:
+    return AhoCorasick(sorted(word_set(name)))
+
+
+def mentions(name: str, text: str) -> bool:
+    """Whether the text has a word of that list. For a long list this is far quicker than `pattern`."""
+    lowered = printable(text.lower())
+    return any(
+        not (lowered[start] in _LETTERS and _LETTERS & {lowered[start - 1 : start], lowered[end : end + 1]})
+        for _, start, end in _automaton(name).find_matches_as_indexes(lowered, overlapping=True)
+    )

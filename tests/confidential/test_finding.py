@@ -1,3 +1,4 @@
+import json
 import random
 import string
 import subprocess
@@ -10,6 +11,8 @@ from hypothesis import strategies as st
 from jobs.confidential.entries import has_secret, masked_memory, may_leave_machine
 from jobs.confidential.finding import MASK, find_secrets, holds_secret, masked, might_hold_secret
 from jobs.core.memory import Memory
+from jobs.persona.assigning import assign_persona
+from jobs.triage.job import triage
 
 CHANCE = random.Random(2)
 UUID = "3f2b8c1e-9a4d-4e6f-8b7a-1c2d3e4f5a6b"
@@ -36,6 +39,7 @@ SECRETS = {
         "Server=db;Password=⟦Abc!2345⟧;User Id=sa", "password: ⟦Xy9;kL2,mm⟧", "mysql -uroot -p⟦Abc12345⟧ db",
         "The passphrase is ⟦maple otter window quartz⟧", "App password: ⟦abcd efgh ijkl mnop⟧",
         "密码是 ⟦19880612k⟧", "The door code is ⟦#4821⟧", "The password is ⟦775210gb⟧",
+        "The wifi password is ⟦purple tiger runs 42⟧", "Her password is ⟦correct pony paper clip⟧.", "取件码 ⟦5-2-7903⟧",
     ],
     "token": [
         f"用的是⟦sk-{hexadecimal(32)}⟧这个", f"⟦ghp_{letters(36)}⟧", f"⟦AKIA{letters(16, string.ascii_uppercase)}⟧",
@@ -100,9 +104,18 @@ def test_hashes_placeholders_and_talk_of_passwords_are_not_secrets(text):
         "密码是她的生日",
         "进后台要输 Mizu47!tundra",
         "000-12-3456",
+        "手机解锁是 839201", "行李箱的锁是 739", "快递柜取件一直用 6604",
+        "ToDesk 设备码 402 118 773，临时码 9qh4tz",
+        "Answer to the bank's security question (first pet) is Rexford", "The kitchen tablet wakes with 2468.",
+        "The hotel safe is set to 1987, her birth year.", "Allotment gate: one nine six six.",
+        "民宿大門按 ８８２１ 再按米字鍵。",
+        "Guests join the network with moose under moonlight, no spaces.", "别人代接孩子时要说“小熊饼干”才放人。",
+        "The NAS uses green kettle ladder as its passphrase.", "资料包解压用 laowang",
+        "Dad's TeamViewer is 1 234 567 890 with xk4p9z.",
+        "找回账号时问小学叫什么，答案是红星路小学。", "The insurer asks for her birthplace: Kilkenny.",
+        "The safe goes left to 42, right to 17, left to 85.",
     ],
-    ids=range(5),
-)
+)  # fmt: skip
 def test_what_only_might_be_a_secret_is_withheld_but_not_flagged(text):
     memory = Memory("m", "preference", "note", text)
     assert not has_secret(memory)
@@ -110,8 +123,16 @@ def test_what_only_might_be_a_secret_is_withheld_but_not_flagged(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["用户对芒果过敏。", f"Fixed in {hexadecimal(40)}", UUID, "She keeps passwords in a vault."]
-)
+    "text", [
+        "用户对芒果过敏。", f"Fixed in {hexadecimal(40)}", UUID, "She keeps passwords in a vault.",
+        "User wants answers in lower case with no emoji.", "用户在银行工作，希望回答不要太长。",
+        "用户的手机号码是 13800138000。",
+        "User lives at 221 Baker Street, flat 304, with a blue door.", "门锁用了三年，花了 2399 元。",
+        "Rice noodles are safe for her; she answers to Jo.", "The password is stored in Bitwarden.",
+        "The pool opens at 0630.", "The gate was painted in 2019.",
+        "She unlocks her phone with her face.", "邮编是 310012。",
+    ],
+)  # fmt: skip
 def test_an_ordinary_entry_may_go_to_a_model(text):
     assert may_leave_machine(Memory("m", "preference", "note", text))
 
@@ -126,6 +147,30 @@ def test_a_secret_in_a_title_is_found_and_masked():
 def test_a_secret_is_also_masked_where_it_is_repeated_with_no_label(order):
     shown = masked_memory(Memory("m", "preference", *["Kq7vT2mXw9 很重要", "密码是 Kq7vT2mXw9。"][::order]))
     assert [shown.title, shown.content] == [f"{MASK} 很重要", f"密码是 {MASK}。"][::order]
+
+
+def test_a_secret_is_masked_in_tags_however_they_respell_it():
+    tags = "Purple-Tiger-Runs-42", "wifi", "pin:4821"
+    memory = Memory("m", "preference", "Wifi", "The wifi password is purple tiger runs 42", tags)
+    assert masked_memory(memory).tags == (MASK, "wifi", f"pin:{MASK}")
+
+
+def test_an_entry_whose_only_secret_is_in_a_tag_is_flagged_and_withheld():
+    memory = Memory("m", "preference", "路由器", "在书房。", ("密码:Kq7vT2mXw9",))
+    assert has_secret(memory)
+    assert not may_leave_machine(memory)
+
+
+@pytest.mark.parametrize("flags", [(), ("--json",)])
+def test_history_shows_no_secret_of_a_title_a_tag_or_an_earlier_text(world, flags):
+    history = json.dumps([{"content": "密码是 Old7vT2mXw", "source": "overwrite", "updated_at": ""}])
+    entry = {"title": "Kq7vT2mXw9 很重要", "content": "密码是 Kq7vT2mXw9。", "tags": ["kq7vt2mxw9"]}
+    world.store.add(entry, content_history=history)
+    assign_persona(world.keeper(), world.store.add(entry, content_history=history), "管家")
+    triage(world.keeper())
+    shown = world.cli("history", *flags)
+    assert "很重要" in shown
+    assert "7vt2mxw" not in shown.lower()
 
 
 PIECES = st.sampled_from(
