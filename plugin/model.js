@@ -56,17 +56,23 @@ class Carrier {
     const folder = await lstat(this.#folder).catch(() => mkdir(this.#folder, { mode: 0o700 }));
     if (folder?.isSymbolicLink()) return; // it could lead out of the volume
     const names = await readdir(this.#folder);
-    if (this.#reported !== this.#hasModel || !names.includes("plugin.json")) {
-      const hasModel = this.#hasModel;
-      await this.#write("plugin.json", { format: FORMAT, hasModel });
-      this.#reported = hasModel;
-    }
+    await this.#report(names.includes("plugin.json"));
     if (!this.#services) return;
     for (const name of names) {
       const id = REQUEST.exec(name)?.[1];
       if (id) this.#carry(id).catch(() => {}); // it was withdrawn, or another DSH has claimed it
     }
     if (names.includes("waiting")) await rename(this.#path("waiting"), this.#path("returned"));
+  }
+
+  async #report(isThere) {
+    const before = this.#reported;
+    const now = { format: FORMAT, hasModel: this.#hasModel, model: defaultModel(this.#services) ?? before?.model };
+    if (isThere && before?.hasModel === now.hasModel && before.model === now.model) return;
+    await this.#write("plugin.json", now);
+    this.#reported = now;
+    // The new model may answer what the old one refused.
+    if (before?.model && before.model !== now.model) await this.#write("returned", {});
   }
 
   async #carry(id) {
@@ -100,6 +106,15 @@ class Carrier {
 
   #path(name) {
     return join(this.#folder, name);
+  }
+}
+
+function defaultModel(services) {
+  try {
+    const { provider, model } = services.agentDefaultModel.currentSelection();
+    return `${provider}/${model}`;
+  } catch {
+    return undefined; // a request will say why
   }
 }
 

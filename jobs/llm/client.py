@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
 from jobs.engine.keeper import Keeper
 from jobs.llm.failures import ModelFailure
+from jobs.llm.masking import Request
 from jobs.llm.providers import dsh
 from jobs.llm.questions import estimate_tokens
 from jobs.llm.replies import Completion, read_answers
@@ -18,7 +18,10 @@ OLLAMA_WINDOW_TOKENS = 4096
 SMALLEST_WINDOW_TOKENS = 1000
 # No tokenizer needs less than this share of our estimate.
 FEWEST_TOKENS_SHARE = 0.45
-_OPTIONAL_FIELDS = {"dsh": {"temperature"}, "endpoint": {"temperature", "response_format"}}
+_OPTIONAL_FIELDS = {
+    "dsh": {"temperature"},
+    "endpoint": {"temperature", "response_format", "reasoning_effort"},
+}
 # The advice for these names our own settings, which DSH's model does not use.
 _FOR_DSH = {
     "model_bad_key": "model_dsh_bad_key", "model_missing": "model_dsh_missing",
@@ -33,9 +36,12 @@ def prompt(name: str) -> str:
     return Path(__file__).with_name("prompts").joinpath(f"{name}.md").read_text("utf-8")
 
 
+def is_ollamas_address(settings: Settings) -> bool:
+    return settings.llm_provider == "endpoint" and urlsplit(settings.llm_base_url).port == OLLAMA_PORT
+
+
 def known_window(settings: Settings) -> int | None:
-    is_ollama = settings.llm_provider == "endpoint" and urlsplit(settings.llm_base_url).port == OLLAMA_PORT
-    return OLLAMA_WINDOW_TOKENS if is_ollama else None
+    return OLLAMA_WINDOW_TOKENS if is_ollamas_address(settings) else None
 
 
 @dataclass
@@ -45,19 +51,24 @@ class Client:
     metered: Callable[[Send, int], Completion] = lambda send, items: send()
     without: set[str] = field(default_factory=set)  # optional fields that the server rejects
     window: int | None = None  # how many tokens the model can take, if that is known to be few
+    by_ollama: bool = False  # whether a reply has shown the server to be Ollama
 
-    def complete(self, instructions: str, data: dict[str, Any]) -> Completion:
+    def complete(self, request: Request) -> Completion:
         while True:
             try:
-                completion = self.metered(lambda: self._send(instructions, data), len(data["items"]))
+                completion = self.metered(lambda: self._send(request), len(request.data["items"]))
             except ModelFailure as failure:
                 if not (rejected := failure.fields & self._optional_fields()):
                     raise
                 self.without |= rejected
             else:
+                left_out = self._left_out()
                 if completion.by_ollama:
+                    self.by_ollama = True
                     self.narrow(OLLAMA_WINDOW_TOKENS)
-                return completion
+                # A reply that was all reasoning is worth another try, once we know how to turn that off.
+                if completion.text.strip() or left_out == self._left_out():
+                    return completion
 
     def check(self, context: dict[str, str]) -> bool:
         """Ask about no items, which tells a refused text from a failing model. True if that taught us a fix."""
@@ -76,9 +87,10 @@ class Client:
                 raise
         return self.without != before
 
-    def refuse_if_cut(self, completion: Completion, sent: object) -> None:
+    def refuse_if_cut(self, completion: Completion, request: Request) -> None:
         """Some servers drop what does not fit and answer anyway. Only their count of tokens shows it."""
-        settings, read, estimate = self.keeper.settings, completion.prompt_tokens, estimate_tokens(sent)
+        settings, read = self.keeper.settings, completion.prompt_tokens
+        estimate = estimate_tokens([request.instructions, request.data])
         if settings.llm_provider == "dsh" or settings.llm_base_url.startswith(DEEPSEEK_URL):
             return
         fills_a_window = any(abs(read - 2**power) <= 2 for power in range(11, 16))
@@ -94,14 +106,19 @@ class Client:
         return _FOR_DSH.get(failure.reason, failure.reason) if through_dsh else failure.reason
 
     def _ask_nothing(self, context: dict[str, str]) -> None:
-        read_answers(self.complete(prompt("check"), {**context, "items": []}), 0)
+        read_answers(self.complete(Request(prompt("check"), {**context, "items": []})), 0)
 
     def _optional_fields(self) -> set[str]:
-        return _OPTIONAL_FIELDS[self.keeper.settings.llm_provider] - self.without
+        return _OPTIONAL_FIELDS[self.keeper.settings.llm_provider] - self._left_out()
 
-    def _send(self, instructions: str, data: dict[str, Any]) -> Completion:
+    def _left_out(self) -> set[str]:
+        """Only Ollama is told not to reason: other servers reject that value, or take it for another."""
+        is_ollama = self.by_ollama or is_ollamas_address(self.keeper.settings)
+        return self.without if is_ollama else self.without | {"reasoning_effort"}
+
+    def _send(self, request: Request) -> Completion:
         if self.keeper.settings.llm_provider == "dsh":
-            return dsh.complete(self.keeper, instructions, data, self.without)
-        from jobs.llm.providers import endpoint
+            return dsh.complete(self.keeper, request.instructions, request.data, self.without)
+        from jobs.llm.providers import endpoint  # httpx is slow to import, and most runs ask no endpoint
 
-        return endpoint.complete(self.keeper.settings, instructions, data, self.without)
+        return endpoint.complete(self.keeper.settings, request.instructions, request.data, self._left_out())

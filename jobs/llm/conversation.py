@@ -9,6 +9,7 @@ from jobs.llm.client import Client, Send, known_window
 from jobs.llm.failures import ModelFailure
 from jobs.llm.lessons import Lessons
 from jobs.llm.limits import back_off, count_requests, reason_to_wait, trouble
+from jobs.llm.masking import Request, without_masks
 from jobs.llm.providers.dsh import NOT_CARRIED, mark_waiting
 from jobs.llm.questions import PARKED, Asked, Question, batched, distinct, estimate_tokens, is_confidential
 from jobs.llm.replies import Completion, read_answers
@@ -19,7 +20,7 @@ REJECTIONS_TO_GIVE_UP = 3
 _MOSTLY_PASSING = ("model_blank_reply", "model_bad_reply", "model_server_error", "model_timeout")
 
 
-class _HeldUp(Exception):
+class _MustWait(Exception):
     pass
 
 
@@ -29,7 +30,7 @@ class Conversation:
         self._instructions, self._context, self._batch_size = instructions, context, batch_size
         self._lessons = lessons = Lessons.load(run.keeper, run.ledger)
         window = lessons.window or known_window(run.keeper.settings)
-        self._client = Client(run.keeper, self._metered, set(lessons.without), window)
+        self._client = Client(run.keeper, self._metered, set(lessons.without), window, lessons.by_ollama)
         self._last_trouble = (trouble(run.keeper, run.ledger) or {}).get("reason")
         self._asked = Asked()
         self._batches: list[list[Question]] = []  # the first is being asked
@@ -51,14 +52,15 @@ class Conversation:
         self._batches = batched(fresh, self._batch_size, self._client.window)
         try:
             if is_confidential(self._context):
-                raise _HeldUp("model_secret")
+                raise _MustWait("model_secret")
             self._ask_all(len(fresh))
-        except _HeldUp as held:
+        except _MustWait as held:
             self._skip(str(held))
         except ModelFailure as failure:
             self._give_up(failure)
         finally:
             self._lessons.without, self._lessons.window = sorted(self._client.without), self._client.window
+            self._lessons.by_ollama = self._client.by_ollama
             self._lessons.save(self._ledger)
         self._keeper.progress("model", len(fresh), len(fresh))
         return asked
@@ -85,14 +87,15 @@ class Conversation:
     def _put(self, batch: list[Question]) -> None:
         # Numbered, because models shorten UUIDs.
         items = [{"n": number} | question.data for number, question in enumerate(batch, 1)]
-        data = {**self._context, "items": items}
-        completion = self._client.complete(self._instructions, data)
+        request = Request(self._instructions, {**self._context, "items": items})
+        completion = self._client.complete(request)
         usable = []
         try:
-            self._client.refuse_if_cut(completion, [self._instructions, data])
+            self._client.refuse_if_cut(completion, request)
             for number, reply in read_answers(completion, len(batch)).items():
-                if answer := _checked(batch[number - 1], reply):
-                    usable.append((batch[number - 1], answer))
+                question = batch[number - 1]
+                if answer := self._checked(question, reply, request):
+                    usable.append((question, answer))
         except ModelFailure as failure:
             self._log_failure(failure, len(batch))
             raise
@@ -138,7 +141,7 @@ class Conversation:
         self._keeper.stop_if_asked()
         # A person who asks has often just fixed the key or the credit, so they need not wait.
         if reason := reason_to_wait(self._keeper, self._ledger, backs_off=self._run.trigger != "manual"):
-            raise _HeldUp(reason)
+            raise _MustWait(reason)
         count_requests(self._keeper, self._ledger, 1)  # first, so that a crash cannot hide it
         try:
             completion = send()
@@ -147,7 +150,9 @@ class Conversation:
                 count_requests(self._keeper, self._ledger, -1)
             if failure.reason in (*NOT_CARRIED, "model_interrupted"):
                 mark_waiting(self._keeper)
-                raise _HeldUp(failure.reason if failure.reason in NOT_CARRIED else "model_waiting") from None
+                raise _MustWait(
+                    failure.reason if failure.reason in NOT_CARRIED else "model_waiting"
+                ) from None
             self._log_failure(failure, items)
             raise
         if not items:
@@ -185,9 +190,10 @@ class Conversation:
         self._ledger.answers.keep(question.key, question.memory, answer, self._keeper.now())
         self._asked.answers[question.key] = answer
 
-
-def _checked(question: Question, reply: dict[str, Any]) -> ModelReply | None:
-    try:
-        return question.check(reply)
-    except (TypeError, ValueError, LookupError, AttributeError, OverflowError, RecursionError):
-        return None  # a reply can have any shape, and none may fail the job
+    def _checked(self, question: Question, reply: dict[str, Any], request: Request) -> ModelReply | None:
+        try:
+            if question.rewrites:
+                return question.check(request.unmasked(reply, [self._context, question.data]))
+            return question.check(without_masks(reply))
+        except (TypeError, ValueError, LookupError, AttributeError, OverflowError, RecursionError):
+            return None  # a reply can have any shape, and none may fail the job

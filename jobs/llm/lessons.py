@@ -18,13 +18,14 @@ class Lessons:
     since_ms: int
     without: list[str] = field(default_factory=list)
     window: int | None = None
+    by_ollama: bool = False
     failed_alone: list[str] = field(default_factory=list)  # questions that have one more try
     refused: list[str] = field(default_factory=list)  # parked until the model changes
     unanswerable: list[str] = field(default_factory=list)  # parked until all this is relearnt
 
     @classmethod
     def load(cls, keeper: Keeper, ledger: Ledger) -> "Lessons":
-        fresh = cls(model_id(keeper.settings), to_ms(keeper.clock()))
+        fresh = cls(model_id(keeper), to_ms(keeper.clock()))
         if not (saved := ledger.meta.get("model_lessons")):
             return fresh
         lessons = cls(**saved)
@@ -40,3 +41,12 @@ class Lessons:
 
     def save(self, ledger: Ledger) -> None:
         ledger.meta.set("model_lessons", asdict(self))
+
+
+def release_parked(keeper: Keeper, ledger: Ledger) -> bool:
+    """Let another model be asked what the last one refused. True if there was anything."""
+    saved = ledger.meta.get("model_lessons") or {}
+    parked = [*saved.get("refused", ()), *saved.get("unanswerable", ())]
+    before = ledger.answers.to(parked)
+    Lessons.load(keeper, ledger)
+    return ledger.answers.to(parked) != before

@@ -6,25 +6,26 @@ from jobs.core.clock import to_ms
 from jobs.core.memory import digest
 from jobs.engine.keeper import Keeper
 from jobs.ledger.database import Ledger
-from jobs.llm.providers.dsh import waiting_reason
-from jobs.settings.schema import Settings
+from jobs.llm.providers.dsh import default_model, waiting_reason
 
 FIRST_BACKOFF_SECONDS = 60
 LONGEST_BACKOFF_SECONDS = 6 * 3600
 NEEDS_A_PERSON = ("model_bad_key", "model_no_credit")
 
 
-def model_id(settings: Settings) -> str:
-    """Changes with the settings that choose the model."""
+def model_id(keeper: Keeper) -> str:
+    """Changes with the settings that choose the model, and with DSH's default model."""
+    settings = keeper.settings
     if settings.llm_provider == "dsh":
-        return "dsh"
+        name = default_model(keeper)
+        return digest("dsh", name) if name else "dsh"
     key = settings.llm_api_key.get_secret_value() if settings.llm_api_key else ""
     return digest(settings.llm_base_url, settings.llm_model, key)
 
 
 def trouble(keeper: Keeper, ledger: Ledger) -> dict[str, Any] | None:
     """The model's last failure, unless it has answered since or its settings have changed."""
-    model = model_id(keeper.settings)
+    model = model_id(keeper)
     if (reason := waiting_reason(keeper)) not in (None, "model_waiting"):  # a closed DSH is no failure
         return {"reason": reason, "failures": 0, "until": 0, "endpoint": model}
     found: dict[str, Any] | None = ledger.meta.get("model_trouble")
@@ -54,7 +55,7 @@ def back_off(keeper: Keeper, ledger: Ledger, reason: str, retry_after: float) ->
     if reason in NEEDS_A_PERSON:
         wait = LONGEST_BACKOFF_SECONDS
     until = to_ms(keeper.clock()) + round(wait * 1000)
-    record = {"reason": reason, "failures": failures, "until": until, "endpoint": model_id(keeper.settings)}
+    record = {"reason": reason, "failures": failures, "until": until, "endpoint": model_id(keeper)}
     ledger.meta.set("model_trouble", record)
 
 

@@ -11,6 +11,8 @@ from jobs.core.encoding import to_bytes
 from jobs.ledger.answers import ModelReply
 
 BATCH_CHARS = 30_000
+# A longer reply would pass many models' limit on output, or the timeout.
+BATCH_REPLY_TOKENS = 2500
 PARKED: ModelReply = {"parked": True}
 
 
@@ -20,6 +22,8 @@ class Question:
     memory: str
     data: dict[str, Any]
     check: Callable[[dict[str, Any]], ModelReply | None]  # the usable part of a reply, if any
+    reply_tokens: int = 0  # about how long its answer is
+    rewrites: bool = False  # its answer is text for the store, so masked codes are put back in it
 
 
 @dataclass
@@ -53,12 +57,17 @@ def estimate_tokens(value: object) -> int:
 def batched(questions: Iterable[Question], size: int, window: int | None) -> list[list[Question]]:
     """Items get half of a model's window of tokens, and the instructions and the reply get the rest."""
     batches: list[list[Question]] = []
-    chars = tokens = 0
+    chars = tokens = reply_tokens = 0
+    most_reply_tokens = min(BATCH_REPLY_TOKENS, window // 4) if window else BATCH_REPLY_TOKENS
     for question in questions:
         own_chars, own_tokens = len(str(question.data)), estimate_tokens(question.data)
         chars, tokens = chars + own_chars, tokens + own_tokens
-        if not batches or len(batches[-1]) == size or chars > BATCH_CHARS or (window and tokens > window / 2):
+        reply_tokens += question.reply_tokens
+        overflows = (
+            chars > BATCH_CHARS or reply_tokens > most_reply_tokens or (window and tokens > window / 2)
+        )
+        if not batches or len(batches[-1]) == size or overflows:
             batches.append([])
-            chars, tokens = own_chars, own_tokens
+            chars, tokens, reply_tokens = own_chars, own_tokens, question.reply_tokens
         batches[-1].append(question)
     return batches

@@ -47,14 +47,6 @@ def read_answers(completion: Completion, items: int) -> Numbered:
     return answers
 
 
-def numbered_answers(text: str) -> Numbered:
-    """Each answer in the reply by its `n`, whatever prose or fences surround the JSON."""
-    try:
-        return _numbered(_json_values(text))
-    except ModelFailure:
-        return {}
-
-
 def _json_values(text: str) -> list[Any]:
     # A reply that is all JSON has no reasoning, though a rewritten memory in it may speak of <think>.
     bare = text.strip().removeprefix("```json").strip("`")

@@ -7,6 +7,7 @@ import pytest
 from jobs.llm.asking import requests_needed
 from jobs.llm.questions import PARKED, Question
 from jobs.reports.doctor.model import check_model
+from jobs.triage.job import triage
 from jobs.wording.catalogue import catalogue
 from tests.support.model_server import completion, error
 
@@ -200,10 +201,67 @@ def test_batches_for_ollama_are_small_before_any_is_cut(world, model, put):
 def test_a_dry_runs_count_is_what_a_run_sends(world, model, put):
     questions = [Question(text, "m", {"content": text}, dict) for text in texts(25) * 2]
     put(*texts(25) * 2, llm_batch_size=10)
-    assert requests_needed(world.keeper().settings, questions, 10) == len(model.requests) == 3
+    assert requests_needed(world.keeper(llm_batch_size=10).settings, questions) == len(model.requests) == 3
 
 
 def test_the_test_request_counts_against_the_budget(model, put):
     fail_on_bad(model, 451)
     assert put("bad", *texts(7), llm_daily_requests=2).stopped == "model_budget"
     assert len(model.requests) == 2
+
+
+def test_long_answers_make_smaller_batches(world):
+    questions = [Question(text, "m", {"content": text}, dict, reply_tokens=500) for text in texts(11)]
+    assert requests_needed(world.keeper(llm_batch_size=100).settings, questions) == 3
+
+
+@pytest.mark.parametrize("finish", ["aborted", "insufficient_system_resource"])
+def test_a_reply_that_the_server_broke_off_is_no_answer_however_whole_it_looks(model, put, finish):
+    accept = model.reply
+    model.reply = lambda items: completion(accept(items), finish if items else "stop")
+    assert put("a").answers == {}
+
+
+def serve_like_ollama(model, knows_none=True):
+    """A thinking model spends its reply on reasoning, unless it is told not to."""
+
+    def respond(path, body):
+        answers = model.reply(json.loads(body["messages"][1]["content"])["items"])
+        if not knows_none and "reasoning_effort" in body:
+            return error(400, 'invalid think value: "none"')
+        if knows_none and body.get("reasoning_effort") != "none":
+            return completion("", "length", {"reasoning": "Hmm."}, system_fingerprint="fp_ollama")
+        return completion(answers, system_fingerprint="fp_ollama")
+
+    model.respond = respond
+
+
+def test_a_server_that_turns_out_to_be_ollama_is_told_not_to_reason(world, model, put):
+    serve_like_ollama(model)
+    assert check_model(world.keeper()) is None
+    assert put("a").answers == {"a": KEPT}
+    model.requests.clear()
+    assert put("b").answers == {"b": KEPT}
+    assert len(model.requests) == 1
+
+
+@pytest.mark.parametrize(("knows_none", "requests"), [(True, 1), (False, 2)])
+def test_ollamas_port_is_told_so_from_the_first_request(model, put, monkeypatch, knows_none, requests):
+    monkeypatch.setattr("jobs.llm.client.OLLAMA_PORT", int(model.url.rpartition(":")[2]))
+    serve_like_ollama(model, knows_none)
+    assert put("a").answers == {"a": KEPT}
+    assert len(model.requests) == requests
+
+
+def test_triage_asks_another_model_what_the_last_one_refused(world, model):
+    world.store.add(title="bad", content="bad is what the user calls it.")
+    accept = model.reply
+    model.reply = lambda items: 451 if items else accept(items)
+    triage(world.keeper(llm_scope="all"))
+    assert world.logged("model.parked")
+    del model.reply
+    model.requests.clear()
+    triage(world.keeper(), "activity")
+    assert not model.requests
+    triage(world.keeper(llm_model="other"), "activity")
+    assert model.requests

@@ -6,11 +6,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jobs.llm.replies import numbered_answers
+from jobs.llm.failures import ModelFailure
+from jobs.llm.replies import Completion, read_answers
 from tests.support.model_server import completion
 
 ARCHIVE = '{"answers": [{"n": 1, "action": "archive"}]}'
 KEEP = '{"answers": [{"n": 1, "action": "keep"}]}'
+
+
+def answers_in(text):
+    try:
+        return read_answers(Completion(text, 0, 0), 3)
+    except ModelFailure:
+        return {}
 
 
 @pytest.mark.parametrize(
@@ -30,7 +38,7 @@ KEEP = '{"answers": [{"n": 1, "action": "keep"}]}'
     ],
 )
 def test_reasoning_and_unfinished_json_are_no_answer(text):
-    assert numbered_answers(text) == {}
+    assert answers_in(text) == {}
 
 
 @pytest.mark.parametrize(
@@ -47,18 +55,18 @@ def test_reasoning_and_unfinished_json_are_no_answer(text):
     ],
 )
 def test_the_answer_is_found_after_reasoning_and_amid_prose(text):
-    assert numbered_answers(text) == {1: {"n": 1, "action": "keep"}}
+    assert answers_in(text) == {1: {"n": 1, "action": "keep"}}
 
 
 def test_an_answer_may_hold_numbered_objects_and_speak_of_think_tags():
     answer = {"n": 1, "members": [{"n": 1}, {"n": 2}], "content": "</think> ends what <think> begins"}
-    assert numbered_answers(f"```json\n{json.dumps({'answers': [answer]})}\n```") == {1: answer}
+    assert answers_in(f"```json\n{json.dumps({'answers': [answer]})}\n```") == {1: answer}
 
 
 @given(st.lists(st.text(), min_size=1, max_size=3), st.sampled_from(["", "Here:\n```json\n"]), st.data())
 def test_no_beginning_of_a_reply_is_an_answer(texts, opening, data):
     whole = json.dumps({"answers": [{"n": n, "content": text} for n, text in enumerate(texts, 1)]})
-    assert numbered_answers(opening + whole[: data.draw(st.integers(0, len(whole) - 1))]) == {}
+    assert answers_in(opening + whole[: data.draw(st.integers(0, len(whole) - 1))]) == {}
 
 
 @pytest.mark.parametrize(

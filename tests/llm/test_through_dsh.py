@@ -1,6 +1,7 @@
 """`llmProvider: dsh`, against the real DSH."""
 
 import os
+import subprocess
 import threading
 
 import pytest
@@ -11,7 +12,7 @@ from jobs.llm.questions import PARKED
 from jobs.reports.doctor.model import check_model
 from tests.support.dsh import Dsh, items_of
 from tests.support.model_server import error
-from tests.support.world import wait_for
+from tests.support.world import ROOT, program, wait_for
 
 KEPT = {"action": "keep"}
 
@@ -69,6 +70,7 @@ def test_dshs_failures_get_advice_about_dsh_and_a_slow_answer_delays_no_turn(wor
         turn("a")
         wait_for((world.data / "model" / "plugin.json").exists)
         assert check_model(world.keeper()) is None
+        assert "deepseek" in carrying.default_model(world.keeper())
         failures = {
             401: "model_dsh_bad_key",
             402: "model_no_credit",
@@ -99,6 +101,42 @@ def test_dshs_failures_get_advice_about_dsh_and_a_slow_answer_delays_no_turn(wor
         turn_is_over.set()
         asking.join()
     assert put("held").answers == {"held": KEPT}
+
+
+def test_what_was_refused_is_asked_again_once_dshs_default_model_changes(world, put):
+    keeper = world.keeper(llm_provider="dsh")
+    keeper.volume.prepare()
+    script = """
+        import { createInterface } from "node:readline";
+        const { startModel } = await import(process.argv[1]);
+        let model = "strict";
+        async function* stream({ model, messages }) {
+          const { items } = JSON.parse(messages[0].content[0].text);
+          const failure = model === "strict" && items.length ? { status: 451 } : undefined;
+          yield { type: "text-delta", text: JSON.stringify({ answers: items.map(({ n }) => ({ n, action: "keep" })) }) };
+          yield { type: "finish", reason: { kind: "stop", failure } };
+        }
+        const scope = {
+          effect: (start) => start(), inject: (_, use) => use(scope), llm: { stream },
+          agentDefaultModel: { currentSelection: () => ({ provider: "p", model }) },
+        };
+        startModel(scope, { root: process.argv[2] });
+        for await (model of createInterface({ input: process.stdin }));
+    """
+    command = [
+        program("node"),
+        "--input-type=module",
+        "-e",
+        script,
+        (ROOT / "plugin/model.js").as_uri(),
+        world.data,
+    ]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, text=True) as plugin:
+        wait_for(lambda: carrying.default_model(keeper) == "p/strict")
+        assert put("a").answers == {"a": PARKED}
+        print("lenient", file=plugin.stdin, flush=True)
+        wait_for(lambda: carrying.dsh_returned(keeper))
+        assert put("a").answers == {"a": KEPT}
 
 
 def test_a_plugin_that_says_hello_and_carries_nothing_is_said_to_need_an_update(world, put, monkeypatch):

@@ -11,7 +11,9 @@ import uuid
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic.alias_generators import to_camel
 
 from jobs.core.files import PRIVATE_FILE, PRIVATE_FOLDER, replace_json
 from jobs.core.health import read_status
@@ -35,6 +37,43 @@ _BY_CODE = {
 _STATUS_BY_CODE = {"AUTH": 403, "INVALID_REQUEST": 400}  # some of DSH's providers report no status
 
 
+class _FromPlugin(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel)
+
+
+class _Plugin(_FromPlugin):
+    """plugin.json"""
+
+    has_model: bool
+    model: str | None = None
+
+
+class _Failure(_FromPlugin):
+    code: str | int | None = None
+    status: int | None = None
+    message: str | None = None
+    provider_retry_after_ms: float | None = None
+
+
+class _Reply(_FromPlugin):
+    text: str = ""
+    finish: str | None = None
+    prompt_tokens: object = None
+    completion_tokens: object = None
+    failure: _Failure | None = None
+
+
+def default_model(keeper: Keeper) -> str | None:
+    """The model that DSH would ask, as the plugin last saw it."""
+    with suppress(OSError, ValidationError):
+        return _plugin(keeper).model
+    return None
+
+
+def _plugin(keeper: Keeper) -> _Plugin:
+    return _Plugin.model_validate_json((keeper.volume.model_exchange / "plugin.json").read_bytes())
+
+
 def mark_waiting(keeper: Keeper) -> None:
     """Leave word that questions wait, so that `dsh_returned` comes true."""
     keeper.volume.model_exchange.mkdir(PRIVATE_FOLDER, exist_ok=True)
@@ -52,7 +91,7 @@ def waiting_reason(keeper: Keeper) -> str | None:
 
 
 def dsh_returned(keeper: Keeper) -> bool:
-    """True once each time that DSH comes back to waiting questions."""
+    """True once each time that DSH comes back to waiting questions, or its default model changes."""
     try:
         (keeper.volume.model_exchange / "returned").unlink()
     except OSError:
@@ -114,14 +153,13 @@ def _withdraw(claim: Path) -> bool:
 
 def _why_not_carried(keeper: Keeper) -> str:
     try:
-        plugin = json.loads((keeper.volume.model_exchange / "plugin.json").read_bytes())
-        return "waiting" if plugin["hasModel"] else "dsh_no_service"
+        return "waiting" if _plugin(keeper).has_model else "dsh_no_service"
     except FileNotFoundError:
         # Every plugin says hello, and only one that carries requests writes that file.
         volume = keeper.volume
         seen = read_status(volume).get("pluginSeenMs") or (volume.requests / "hello.json").exists()
         return "plugin_outdated" if seen else "waiting"
-    except (ValueError, LookupError, TypeError):
+    except ValidationError:
         return "waiting"
 
 
@@ -129,18 +167,17 @@ def _completion(path: Path) -> Completion:
     if path.stat().st_size > MAX_REPLY_BYTES:
         raise ModelFailure("bad_reply")
     try:
-        reply = json.loads(path.read_bytes())
-        if failure := reply.get("failure"):
-            raise _failure(failure)
-        tokens = token_count(reply.get("promptTokens")), token_count(reply.get("completionTokens"))
-        return Completion(str(reply["text"]), *tokens, "whole" if reply["finish"] == "stop" else "cut_off")
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        reply = _Reply.model_validate(json.loads(path.read_bytes()))
+    except (ValueError, RecursionError):
         raise ModelFailure("bad_reply") from None
+    if reply.failure:
+        raise _failure(reply.failure)
+    tokens = token_count(reply.prompt_tokens), token_count(reply.completion_tokens)
+    return Completion(reply.text, *tokens, "whole" if reply.finish == "stop" else "cut_off")
 
 
-def _failure(failure: dict[str, Any]) -> ModelFailure:
-    code, status = failure.get("code", ""), failure.get("status")
-    wait_seconds = float(failure.get("providerRetryAfterMs") or 0) / 1000
+def _failure(failure: _Failure) -> ModelFailure:
+    code, wait_seconds = str(failure.code), (failure.provider_retry_after_ms or 0) / 1000
     if code in _BY_CODE:
-        return ModelFailure(_BY_CODE[code], status, wait_seconds)
-    return failure_of(status or _STATUS_BY_CODE.get(code), str(failure.get("message")), wait_seconds)
+        return ModelFailure(_BY_CODE[code], failure.status, wait_seconds)
+    return failure_of(failure.status or _STATUS_BY_CODE.get(code), failure.message or "", wait_seconds)

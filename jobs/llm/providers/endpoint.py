@@ -15,7 +15,8 @@ from jobs.settings.schema import DEEPSEEK_URL, Settings
 
 _ENDINGS: dict[str, Literal["cut_off", "refused"]] = {
     "length": "cut_off", "max_tokens": "cut_off", "model_length": "cut_off", "error": "cut_off",
-    "abort": "cut_off", "insufficient_system_resource": "cut_off",
+    "abort": "cut_off", "aborted": "cut_off", "cancelled": "cut_off", "timeout": "cut_off",
+    "model_context_window_exceeded": "cut_off", "network_error": "cut_off", "insufficient_system_resource": "cut_off",
     "content_filter": "refused", "sensitive": "refused", "safety": "refused", "refusal": "refused",
 }  # fmt: skip
 _UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
@@ -25,7 +26,7 @@ def complete(
     settings: Settings, instructions: str, data: object, without: Collection[str] = ()
 ) -> Completion:
     """`without` names optional fields to leave out."""
-    optional = {"temperature": 0, "response_format": {"type": "json_object"}}
+    optional = {"temperature": 0, "response_format": {"type": "json_object"}, "reasoning_effort": "none"}
     body: dict[str, Any] = {
         "model": settings.llm_model,
         **{name: value for name, value in optional.items() if name not in without},
