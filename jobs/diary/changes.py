@@ -14,13 +14,14 @@ from pydantic import Field, TypeAdapter
 from jobs.core.errors import KeeperError
 from jobs.core.files import replace_json
 from jobs.diary.layers import file_of
-from jobs.diary.scanning import Scan
+from jobs.diary.scanning import Scan, text_digest
 
 FORMAT = 1
 # File systems and sync tools keep times to one of these steps.
 _ROUNDING_STEPS_NS = (2_000_000_000, 1_000_000_000, 10_000_000, 1_000_000)
 # Fewer files than this may well all be edited between two looks.
 _FILES_THAT_SHOW_A_COPY = 5
+_UNLIKE_ANY = (0, -1)  # a time and a size
 
 _Milliseconds = Annotated[int, Field(ge=-1, lt=10**14)]  # later ones are no date
 
@@ -37,13 +38,15 @@ class Changes:
     judged_revision: _Milliseconds = 0
     checked_ms: _Milliseconds = 0
     state_mark: str = ""  # the version of state.json that has been taken into account
+    # name: the time and size at which the file was last read, and a digest of its text
+    digests: dict[str, tuple[int, int, str]] = field(default_factory=dict)
 
     @classmethod
     def load(cls, path: Path, folder: str) -> "Changes":
         """The saved record, which may be of another folder. Without one, state.json's watermark is enough."""
         try:
             values = json.loads(path.read_bytes())
-            if values["format"] > FORMAT:
+            if isinstance(values["format"], int) and values["format"] > FORMAT:
                 raise KeeperError("ledger_newer", path=path, found=values["format"], known=FORMAT)
             changes = _SAVED.validate_python(values)
         except (FileNotFoundError, ValueError, LookupError, TypeError, RecursionError):
@@ -56,16 +59,31 @@ class Changes:
     def save(self, path: Path) -> None:
         replace_json(path, vars(self), indent=None)
 
-    def carried_to(self, folder: str, entries: Scan) -> "Changes":
+    def find_reworded(self, folder: Path, entries: Scan) -> set[str]:
+        """The files whose text is not what it was. Only those with another time or size are read."""
+        before = self.digests
+        self.digests = {name: before[name] for name in before.keys() & (self.seen or {}).keys()}
+        for name, found in entries.items():
+            if before.get(name, ())[:2] != found and (digest := text_digest(folder / name)):
+                self.digests[name] = *found, digest
+        return {
+            name for name in before.keys() & self.digests.keys() if before[name][2] != self.digests[name][2]
+        }
+
+    def carried_to(self, folder: str, entries: Scan, reworded: Collection[str]) -> "Changes":
         """The record for these entries, which may be a moved or copied diary, or quite another."""
         seen, moved = self.seen or {}, folder != self.folder
         alike = {name: found for name, found in entries.items() if name in seen and seen[name][1] == found[1]}
         if moved and not alike:
-            return Changes(folder)
+            return Changes(
+                folder, digests={name: self.digests[name] for name in self.digests.keys() & entries.keys()}
+            )
         # A plain copy gives a file a new time, and keeps its size. Those behind a link keep their times too.
         is_copy = not any(_is_same(seen[name], found) for name, found in alike.items())
         if moved or (is_copy and len(alike) >= _FILES_THAT_SHOW_A_COPY):
             self.seen = seen | alike
+        if self.seen:
+            self.seen |= {name: _UNLIKE_ANY for name in reworded if name in self.seen}
         self.folder = folder
         return self
 

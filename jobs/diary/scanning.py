@@ -1,5 +1,6 @@
 """Listing the diary's Markdown files, subfolders included."""
 
+import hashlib
 import os
 from collections import deque
 from pathlib import Path
@@ -10,6 +11,8 @@ MAX_DEPTH = 3
 STUB_SUFFIX = ".icloud"
 UNREACHABLE_SUFFIX = " → ?"
 _HIDDEN = ".~#"
+_DATALESS = 0x40000000  # macOS's SF_DATALESS
+_RECALLED = 0x00400000  # Windows' FILE_ATTRIBUTE_RECALL_ON_DATA_ACCESS
 SYSTEM_FOLDERS = frozenset({"lost+found", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "__MACOSX"})
 
 Scan = dict[str, tuple[int, int]]  # path from the diary folder, with slashes: modification time in ns, size
@@ -54,6 +57,18 @@ def scan_folder(folder: Path) -> Scan:
         except PermissionError:
             found[prefix] = 0, 0
     return found
+
+
+def text_digest(path: Path) -> str | None:
+    """None for a file that cannot be read, or that reading would fetch from a cloud."""
+    try:
+        found = path.stat()
+        if getattr(found, "st_flags", 0) & _DATALESS or getattr(found, "st_file_attributes", 0) & _RECALLED:
+            return None
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    except OSError:
+        return None
 
 
 def is_unreachable(item: os.DirEntry[str]) -> bool:

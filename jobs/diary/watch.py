@@ -124,7 +124,8 @@ class DiaryWatch:
         state = self._read_state(path)
         diary = Diary.of(scan)
         entries = {name: scan[name] for name in diary.names if name in scan}
-        changes = changes.carried_to(folder, entries)
+        reworded = changes.find_reworded(diary_folder(settings), entries)
+        changes = changes.carried_to(folder, entries, reworded)
         now_ms = to_ms(keeper.clock())
         checked_ms = changes.checked_ms if state.lacks_reason else min(state.checked_ms, now_ms)
         links = set(diary.unreachable)

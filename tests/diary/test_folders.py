@@ -175,6 +175,32 @@ def test_in_a_copied_diary_only_what_was_edited_counts_as_changed(world, same_pl
     assert DiaryWatch(world.keeper(diary_dir=copy)).check().changed == [DAY]
 
 
+@pytest.mark.parametrize("days", [5, 8])
+def test_an_edit_of_the_same_size_is_told_from_a_sync_that_gives_every_file_a_new_time(world, days):
+    names = [f"2026-12-0{day}-日记.md" for day in range(1, days + 1)]
+    watch = judged(world, *names)
+    world.write_diary(*names)
+    world.write_diary(DAY, text="另些事。")
+    assert watch.check().changed == [DAY]
+    assert "些事" not in world.text("diary-changes.json")
+
+
+def test_an_edit_of_the_same_size_is_told_from_a_rounded_time(world):
+    watch = judged(world, DAY)
+    (world.diary / DAY).write_text("另些事。", "utf-8")
+    os.utime(world.diary / DAY, ns=(1_600_000_002_000_000_000,) * 2)
+    assert watch.check().changed == [DAY]
+
+
+def test_a_record_that_has_no_digests_opens_and_gains_them(world):
+    judged(world, DAY)
+    record = json.loads(world.text("diary-changes.json"))
+    digests = record.pop("digests")
+    (world.data / "diary-changes.json").write_text(json.dumps(record))
+    assert DiaryWatch(world.keeper()).check().changed == []
+    assert json.loads(world.text("diary-changes.json"))["digests"] == digests
+
+
 def link_last_year(world):
     (outside := world.root / "elsewhere").mkdir()
     world.diary.mkdir()
@@ -257,7 +283,7 @@ def test_no_value_in_the_saved_files_breaks_a_check_or_a_verdict(world):
     def spoil(data, value):
         record, state = map(json.loads, saved)
         spoiled = data.draw(st.sampled_from([record, record, state, state["relation"]]))
-        spoiled[data.draw(st.sampled_from(sorted(spoiled)))] = value
+        spoiled[data.draw(st.sampled_from(sorted(spoiled.keys() - {"format"})))] = value
         for path, values in zip(paths, (record, state), strict=True):
             path.write_text(json.dumps(values))
         world.write_diary(DAY, text="新写的一些事。", at="2099-01-01T00:00Z")
