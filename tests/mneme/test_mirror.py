@@ -71,11 +71,65 @@ def test_a_waiting_hand_edit_survives_triage(world, family, schema, edited):
 
     run = triage(world.keeper())
 
-    assert run.counts.keys() >= {"move", "merge", "archive"}
+    assert run.counts.keys() >= {"move", "merge"}
+    assert key in world.store.visible()
     assert world.store.row(key)["content"] == text
     assert undated(world.store.mirror_files()) == undated(world.store.expected_mirror(family))
     undo(world.keeper(), run.id)
     assert world.store.row(key)["content"] == text
+
+
+def archive_behind_an_open_editor(world, family="B"):
+    """Returns the entry's id. The mirror is then as an editor that had it open would save it."""
+    key = world.store.add(TRIVIA, days_ago=5)
+    world.store.add(ALLERGY)
+    world.store.write_mirror(family)
+    opened = world.store.mirror_files()["preferences.md"]
+    assert triage(world.keeper()).counts["archive"] == 1
+    (world.store.folder / "preferences.md").write_text(opened, "utf-8")
+    world.clock.advance(minutes=5)
+    return key
+
+
+@pytest.mark.parametrize(("family", "schema"), FAMILIES[1:])
+def test_an_edit_of_an_entry_that_was_archived_meanwhile_brings_it_back(world, family, schema):
+    world.use_schema(schema)
+    key = archive_behind_an_open_editor(world, family)
+    world.store.edit_mirror("preferences.md", TRIVIA["content"], "用户今天中午想吃汤面。")
+    triage(world.keeper())
+    assert key in world.store.visible()
+    assert "想吃汤面" in world.store.mirror_files()["preferences.md"]
+
+
+def test_an_old_copy_of_the_mirror_with_no_edit_brings_nothing_back(world):
+    key = archive_behind_an_open_editor(world)
+    triage(world.keeper())
+    assert key not in world.store.visible()
+
+
+def test_an_edit_does_not_bring_back_what_was_forgotten(world):
+    key = world.store.add(ALLERGY)
+    world.store.write_mirror()
+    world.store.update(key, archived=1, forgotten=1)
+    world.store.edit_mirror("preferences.md", ALLERGY["content"], "不提了。")
+    triage(world.keeper())
+    assert not world.store.visible()
+
+
+@pytest.mark.parametrize(("archived_again_after", "returns"), [(0, True), (60, False)])
+def test_an_edit_that_mneme_merged_into_an_entry_we_archived_brings_it_back(
+    world, archived_again_after, returns
+):
+    key = archive_behind_an_open_editor(world)
+    history = [{"content": TRIVIA["content"], "source": "human_override", "updated_at": world.keeper().now()}]
+    world.clock.advance(seconds=archived_again_after)
+    world.store.sql(
+        "UPDATE memories SET content = '用户爱吃汤面。', content_history = ?, updated_at = ? WHERE id = ?",
+        json.dumps(history), world.keeper().now(), key,
+    )  # fmt: skip
+    world.store.write_mirror()
+    triage(world.keeper())
+    assert (key in world.store.visible()) == returns
 
 
 def test_an_edit_saved_with_bom_crlf_and_trimmed_lines_is_folded(world):

@@ -183,11 +183,18 @@ class Mirror:
         legible = file.reproducible and all(text) and parses_whole and not (cut_short or swallows_next)
         if row_unchanged and legible:
             edited = replace(memory, title=entry.title, content=entry.content)
+            # The file was opened before the entry was archived. Whoever corrects an entry wants it used.
+            edited = replace(edited, archived=False) if is_only_archived(memory) else edited
             self.hand_edits.append(change(memory, edited, "keep", "user", "hand_edit"))
         else:
             self.disputed.add(memory.id)
         if not legible:
             self._illegible.add(memory.id)
+
+
+def is_only_archived(memory: Memory) -> bool:
+    """Neither forgotten at a person's request, nor hidden by a persona switch, which also sets that flag."""
+    return memory.archived and not memory.forgotten
 
 
 def _continues_past_rule(content: str, part: str) -> bool:
