@@ -22,7 +22,7 @@ _VALUE = re.compile(
     r"|(?P<plain>[!#-&*+\--9?-Z^_a-z~](?:[!#-&(-+\--:<-_a-~]|[,;](?=\w)(?!\w+(?: \w+)?=))*)",
     re.ASCII,
 )
-_SENTENCE_END = re.compile(r"[。\n]|[.!?]\s")
+_OUT_OF_REACH = re.compile(r"[。\n]|[.!?]\s")
 _CLAUSE_END = re.compile(r"\s?(?:[.,;，。；(（)\n]|\Z)")
 _WORDS = re.compile(
     r"[\s\"'`“「]{0,4}((?:[A-Za-z\d]{1,12} ){1,23}[A-Za-z\d]{1,12}!?)(?=[\"'`”」]|\s?[.,;，。；(（\n]|\Z)"
@@ -74,7 +74,7 @@ def _values_under_title(label: Label, text: str, body: int) -> Iterator[Value]:
     """A title that ends in a label says that the body's first sentence gives the value."""
     is_heading = label.end == body - 1
     for value in _values_after(label, text, body, len(text)):
-        if value.tie is Tie.NEAR and is_heading and value.ends_clause and not _SENTENCE_END.search(value.gap):
+        if value.tie is Tie.NEAR and is_heading and value.ends_clause and not _OUT_OF_REACH.search(value.gap):
             yield replace(value, tie=Tie.LOOSE)
         elif value.tie is Tie.ADJACENT and is_heading and value.end == len(text):
             yield replace(value, tie=Tie.STATED)
@@ -120,7 +120,7 @@ def _tie(gap: str) -> Tie:
     if pattern(r"(?:[\s\"'*]|<filler>){0,12}<link>(?:[\s*]|<link>|<filler>){0,8}").fullmatch(gap):
         return Tie.STATED
     link = pattern(r"(?:(<link>)|<loose_link>)(?:\s|<filler>){0,4}\Z").search(gap, max(0, len(gap) - 16))
-    if not link or _SENTENCE_END.search(gap):
+    if not link or _OUT_OF_REACH.search(gap):
         return Tie.NEAR
     return Tie.LINKED if link[1] else Tie.LOOSE
 
