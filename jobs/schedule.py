@@ -8,6 +8,7 @@ from cronsim import CronSim
 from pydantic import SecretStr
 
 from jobs.backup.job import back_up, backup_warnings
+from jobs.brief.job import brief_warnings, build_brief
 from jobs.core.health import Problem
 from jobs.engine.keeper import Keeper
 from jobs.engine.run import Run, Trigger
@@ -61,6 +62,14 @@ JOBS = [
         ping_url=lambda settings: settings.backup_ping_url,
         is_listed=lambda settings: settings.backup_dir is not None,
         warnings=backup_warnings,
+    ),
+    ScheduledJob(
+        "brief",
+        build_brief,
+        cron=lambda settings: None,  # it follows each change instead
+        ping_url=lambda settings: None,
+        is_listed=lambda settings: settings.wants_store,
+        warnings=brief_warnings,
     ),
 ]
 

@@ -1,7 +1,8 @@
-// What the model is told: the diary's who-page, the active persona and the reminder.
+// What the model is told: the diary's who-page, the active persona, the reminder, the brief and recall.
 // DSH repeats every plugin's context whenever one of them changes, so each text goes into the session as a
 // message of its own, and only when the history does not already end with that version of it.
 import { randomUUID } from "node:crypto";
+import { Brief } from "./brief.js";
 
 const MARKER = /\n*<!-- keeper-reminder (\d+) ([a-z,-]+) -->\s*$/;
 const PLACE = "keeper-place";
@@ -14,7 +15,7 @@ export function mayJudge(agent, status) {
 }
 
 /** `shown` gets, by session, the first reminder that stood in its latest turn. */
-export function registerTexts(ctx, volume, shown, say) {
+export function registerTexts(ctx, volume, shown, say, brief = new Brief(volume)) {
   const placeOf = keepPlace(ctx, volume);
 
   /** Undefined leaves the session as it is: the runner is away, or has yet to take a verdict. */
@@ -31,10 +32,8 @@ export function registerTexts(ctx, volume, shown, say) {
     return text.replace(MARKER, "");
   }
 
-  function news(agent) {
+  function changedTexts(agent, history) {
     const texts = { memory: volume.text("memory.md"), persona: volume.text("persona.md"), reminder: reminder(agent) };
-    // This is what the model will see, so a text that compaction has dropped is told again.
-    const history = agent.session.deriveMessages();
     return Object.entries(texts).flatMap(([part, text]) => {
       if (text === undefined) return [];
       const name = `keeper-${part}`;
@@ -46,6 +45,18 @@ export function registerTexts(ctx, volume, shown, say) {
     });
   }
 
+  async function memories({ session }, history, messages) {
+    const blocks = messages.filter(({ source }) => source?.kind === "user").flatMap(({ content }) => content);
+    const typed = blocks.map((block) => block.text ?? "").join("\n");
+    try {
+      const news = await brief.news(session, history, typed);
+      return news.map(({ sections, text }) => message(session, sections, text));
+    } catch (error) {
+      ctx.logger.warn(`dsh-keeper could not add the brief: ${error.code ?? error.name}`); // its message might quote an entry
+      return [];
+    }
+  }
+
   ctx.on("agent/pre-step", async ({ agent, messages: offered, step }, next) => {
     const decision = await next();
     try {
@@ -53,9 +64,12 @@ export function registerTexts(ctx, volume, shown, say) {
       // With no messages DSH may be about to end the turn, and ours must not keep it going.
       const isEnding = !decision.messages?.length && (step === 1 || offered.length > 0);
       if (!place || decision.kind === "reject" || isEnding) return decision;
+      // This is what the model will see, so a text that compaction has dropped is told again.
+      const history = agent.session.deriveMessages();
+      const ours = [...(await memories(agent, history, decision.messages)), ...changedTexts(agent, history)];
       const snapshot = decision.messages.findIndex((message) => message.source?.form === "snapshot");
       const at = place === "before" && snapshot >= 0 ? snapshot : decision.messages.length;
-      return { ...decision, messages: decision.messages.toSpliced(at, 0, ...news(agent)) };
+      return { ...decision, messages: decision.messages.toSpliced(at, 0, ...ours) };
     } catch (error) {
       ctx.logger.warn(`dsh-keeper could not add its texts: ${error}`); // a listener that throws fails the turn
       return decision;
@@ -63,10 +77,11 @@ export function registerTexts(ctx, volume, shown, say) {
   });
 }
 
-function message(session, section, text) {
+/** `sections`, one or a list, stay in the history beside the text, and the model is not shown them. */
+export function message(session, sections, text) {
   // Each version of DSH's session format accepts only its own way of naming a plugin.
   const producer = session.header?.version >= 4 ? { kind: "plugin:dsh-keeper" } : { kind: "plugin", plugin: "dsh-keeper" };
-  const source = { ...producer, form: "snapshot", sections: [section] };
+  const source = { ...producer, form: "snapshot", sections: [sections].flat() };
   return { id: randomUUID(), role: "user", content: [{ type: "text", text }], source };
 }
 

@@ -4,6 +4,8 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from jobs.brief.index import read_index
+from jobs.brief.telling import brief_of, recall_of
 from jobs.confidential.entries import has_secret, masked_memory
 from jobs.confidential.finding import masked
 from jobs.core.memory import Memory
@@ -57,6 +59,13 @@ def estimate_prompt(store: Store | None, volume: Volume) -> Prompt:
     entries = list(map(_entry, memories, injected_lengths(memories)))
     others = Query(state="visible", type="preference", without=[memory.id for memory in memories])
     return Prompt(entries, _our_texts(volume), count(store, others))
+
+
+def told_memories(volume: Volume, message: str) -> list[OurText]:
+    if (index := read_index(volume)) is None:
+        return []
+    texts = {"brief": brief_of(index).text, "recall": recall_of(index, message).text}
+    return [OurText(name, text, len(text)) for name, text in texts.items() if text]
 
 
 def _entry(memory: Memory, length: int) -> PromptEntry:

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 from functools import partial
 
+from jobs.brief.following import Following
 from jobs.core.clock import to_ms
 from jobs.core.files import replace_text
 from jobs.core.health import HEARTBEAT_MS
@@ -37,17 +38,18 @@ class Ticks:
         self._warnings = WarningWatch(keeper, self.board)
         self._requests = Requests(keeper, self.watch, self._plugin_called)
         self._nightly = Nightly(keeper, self.board)
+        self._following = Following(keeper)
         self._diary_wanted = threading.Event()
         self._turn_ended = threading.Event()
         self._skips: dict[str, str | None] = {}
 
     def schedule(self) -> dict[Callable[[], object], float]:
         """Each tick, and the seconds between two of them."""
-        # Triage has a tick of its own, since more than its slots can call for it.
-        nightly = [partial(self.nightly, job.name) for job in JOBS if job.name != "triage"]
+        # These two have ticks of their own, since more than a slot can call for them.
+        nightly = [partial(self.nightly, job.name) for job in JOBS if job.name not in ("triage", "brief")]
         return {
             self.requests: 0.5, self.diary: 1, self.store: 1, self.triage: 1, self.tagging: 5,
-            self._inspect_if_due: 1,
+            self.brief: 1, self._inspect_if_due: 1,
             self.heartbeat: HEARTBEAT_MS / 1000, self.shrink: 30, self.erasures: 60, self.upkeep: 3600,
             **dict.fromkeys(nightly, 2),
         }  # fmt: skip
@@ -74,6 +76,8 @@ class Ticks:
             self.board.attempt("diary", self._check_diary)
 
     def store(self) -> None:
+        if moved := self.keeper.configuration.with_new_store():
+            self.keeper.configuration = moved
         settings = self.keeper.settings
         reason = "store_off" if not settings.wants_store else None if settings.enabled else "disabled"
         self._skip("store", reason)
@@ -97,6 +101,15 @@ class Ticks:
         self._warnings.inspect_soon()
         self.shrink()  # at once: whatever is allocated among a pass's garbage pins its pages
         self.heartbeat()
+
+    def brief(self) -> None:
+        if not self.keeper.settings.wants_store:
+            self.board.drop("brief")
+            return
+        # The store job reports a store that is away.
+        is_held_up = self.board.is_resting("brief") or self.board.is_resting("store")
+        if not is_held_up and self._following.may_be_behind():
+            self.board.attempt("brief", self._following.catch_up)
 
     def nightly(self, job: str) -> None:
         """Run a job of the table, if its slot has come."""

@@ -63,5 +63,5 @@ def test_prompt_prints_the_entries_our_texts_and_their_size_with_secrets_masked(
     assert password not in output
     assert "keeper-reminder" not in output
     as_json = json.loads(world.cli("prompt", "--json"))
-    assert [text["name"] for text in as_json["texts"]] == ["memory", "reminder"]
+    assert [text["name"] for text in as_json["texts"]] == ["brief", "memory", "reminder"]
     assert password not in str(as_json)

@@ -29,6 +29,7 @@ def step(world, ticks, **amount):
         ticks.triage,
         lambda: ticks.nightly("purge"),
         ticks.tagging,
+        ticks.brief,
     ):
         tick()
 

@@ -5,16 +5,20 @@ from contextlib import nullcontext, suppress
 from dataclasses import asdict
 from textwrap import indent
 
+import click
+
+from jobs.brief.job import refresh_brief
 from jobs.cli.keeper_console import KeeperConsole
 from jobs.core.errors import KeeperError
 from jobs.diary.watch import DiaryWatch
-from jobs.reports.prompt import Prompt, estimate_prompt
+from jobs.reports.prompt import Prompt, estimate_prompt, told_memories
 from jobs.reports.status.words import local_time
 from jobs.reports.summary import harmless, one_line
 
 
 @KeeperConsole.command("prompt")
-def prompt_command(console: KeeperConsole) -> None:
+@click.option("--message", default="", help="Show what a new session that opens with this is told.")
+def prompt_command(console: KeeperConsole, message: str) -> None:
     """Show what mneme would inject, and what dsh-keeper adds. Secrets are masked."""
     keeper = console.keeper
     if keeper.settings.diary_dir:
@@ -22,6 +26,9 @@ def prompt_command(console: KeeperConsole) -> None:
             DiaryWatch(keeper).check()
     with keeper.store(stale_ok=True) if keeper.settings.wants_store else nullcontext() as store:
         prompt = estimate_prompt(store, keeper.volume)
+    if store:
+        refresh_brief(keeper)
+        prompt.texts[:0] = told_memories(keeper.volume, message)
     lines = list(_describe_entries(console, prompt)) if store else []
     if store and store.stale:
         lines.insert(0, console.say("prompt.from_copy", when=local_time(keeper.settings, store.copied_at)))
@@ -49,5 +56,5 @@ def _describe_texts(console: KeeperConsole, prompt: Prompt) -> Iterator[str]:
         else console.say("prompt.no_texts")
     )
     for text in prompt.texts:
-        yield "\n  " + console.say(f"prompt.text_{text.name}", chars=text.chars)
+        yield "\n  " + console.say(f"prompt_text.{text.name}", chars=text.chars)
         yield indent(harmless(text.text), "    ")

@@ -1,0 +1,1 @@
+"""What the agent is told of its person: a brief for each session, and recall for each message."""

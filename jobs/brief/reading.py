@@ -1,0 +1,109 @@
+"""Reading one entry for the brief. Nothing here depends on today or on another entry, so the result is kept."""
+
+from collections.abc import Mapping, Set
+from datetime import date, tzinfo
+from functools import cache
+from typing import NamedTuple
+
+from jobs.brief.passages import line_of, passages
+from jobs.brief.vocabulary import BREAK, topics_of_entry, word_lists, words_of
+from jobs.confidential.entries import may_leave_machine
+from jobs.core.memory import Memory, digest
+from jobs.language.classify.junk import is_junk
+from jobs.language.classify.kinds import chances
+from jobs.language.gist import Gist
+from jobs.language.keywords import Keywords
+from jobs.language.signs import signs_of
+from jobs.language.timing.mentions import find_mentions
+from jobs.language.timing.reading import read_timing
+from jobs.language.timing.saving import DATED_APPEND, day_of
+from jobs.triage.questions.reading import Nature
+
+# What an entry weighs in recall, where it is not 1.
+JUNK_WEIGHT = 0.2
+PASSING_WEIGHT = 0.6
+_ANY_DAY = date(2024, 1, 1)
+
+
+class Passage(NamedTuple):
+    key: str
+    text: str
+    saved: str  # a time
+    day: str
+    is_dated: bool  # its words mislead without their day
+    ends: str  # the day after which it is over, if there is one
+    group: str
+    merit: float  # its order within the group
+    weight: float
+    is_change: bool  # it says that something was otherwise before
+    length: int
+    words: str
+
+
+def read_entry(memory: Memory, opening: str, zone: tzinfo, nature: Nature | None) -> list[Passage] | None:
+    """None for an entry that is never told, whatever its state."""
+    if not may_leave_machine(memory):
+        return None
+    found = list(passages(memory, opening))
+    return [_read_passage(passage, len(found) == 1, zone, nature) for passage in found]
+
+
+def _read_passage(passage: Memory, is_whole: bool, zone: tzinfo, nature: Nature | None) -> Passage:
+    gist, text, day = Gist(passage), line_of(passage, is_whole), day_of(passage.created_at, zone)
+    marks = _marks().find(f"{gist.title}\n{gist.body}")
+    group, merit, weight = _standing(gist, marks, nature)
+    names_a_day = bool(find_mentions(gist.body, day or _ANY_DAY)[0])
+    ends = read_timing(gist, day, zone).ends if day and names_a_day else None
+    if nature and is_whole:
+        ends = None if nature.kind == "lasting" else max(filter(None, (ends, nature.ends)), default=None)
+    own = words_of(f"{passage.title}\n{passage.content}")
+    tags = [tag for tag in passage.tags if ":" not in tag and "：" not in tag]
+    cues = words_of("\n".join(["", *tags, *((nature and nature.cues) or ())]))
+    says = " ".join(gist.clauses).replace(f" {BREAK}", "") if text == passage.content else text
+    return Passage(
+        key=digest(says, day if names_a_day else "")[:12],
+        text=text,
+        saved=passage.created_at,
+        day=day.isoformat() if day else "",
+        is_dated=names_a_day or not group or "ages" in marks or bool(DATED_APPEND.search(passage.content)),
+        ends=ends.isoformat() if ends else "",
+        group=group,
+        merit=round(merit if is_whole else merit - 1, 3),
+        weight=weight,
+        is_change="change" in marks,
+        length=len(own) - own.count(BREAK),
+        words=f" {' '.join([*own, *cues, *topics_of_entry(own)])} ",
+    )
+
+
+def _standing(gist: Gist, marks: Mapping[str, Set[str]], nature: Nature | None) -> tuple[str, float, float]:
+    """Its group in the brief, its merit there, and its weight in recall."""
+    if is_junk(gist) or (nature and nature.kind == "junk"):
+        return "", 0, JUNK_WEIGHT
+    memory, signs, kind = gist.memory, signs_of(gist), chances(gist)
+    is_about_health = not signs.isdisjoint(("health", "safety"))
+    merit = kind.personal + memory.importance / 10
+    # A model's rank may raise such an entry, but not lower it.
+    if "vital" in marks and kind.project < 0.9:
+        return "vital", merit + 1, 1
+    if nature and nature.rank:
+        if nature.rank == 1:
+            return "vital" if is_about_health else "manner", merit + ("address" in marks), 1
+        if nature.kind == "passing":
+            return "", 0, PASSING_WEIGHT
+        return "personal" if nature.rank == 2 else "project", merit, 1
+    if kind.personal > 0.5:
+        if is_about_health:
+            return "vital", merit, 1
+        if "address" in marks or "rule" in marks:
+            return "manner", merit + ("address" in marks), 1
+    if kind.personal > 0.3:
+        return "personal", merit, 1
+    if kind.passing > 0.5 or memory.type == "history":
+        return "", 0, PASSING_WEIGHT if kind.passing > 0.5 else 1
+    return "project", merit, 1
+
+
+@cache
+def _marks() -> Keywords:
+    return Keywords({name: word_lists()[name] for name in ("vital", "address", "rule", "change", "ages")})
