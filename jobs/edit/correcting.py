@@ -92,11 +92,11 @@ def _check_entry(memory: Memory, correction: Correction) -> None:
 
 def _corrected(memory: Memory, correction: Correction) -> Memory:
     text = correction.text or memory.content
-    title = correction.title or _title_for(memory, text)
+    title = correction.title or title_for(memory, text)
     return replace(memory, content=text, title=title, importance=correction.importance or memory.importance)
 
 
-def _title_for(memory: Memory, text: str) -> str:
+def title_for(memory: Memory, text: str) -> str:
     """A title such as "Lives in Leeds" would go on telling what the new text has taken out."""
     if terms_of(memory.title).isdisjoint(terms_of(memory.content) - terms_of(text)):
         return memory.title
