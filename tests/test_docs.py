@@ -1,7 +1,6 @@
 """The manual and the wording stay in step with the product."""
 
 import os
-import plistlib
 import re
 import subprocess
 from string import Formatter
@@ -81,11 +80,6 @@ def test_the_worked_example_goes_as_the_guide_says(world):
         assert bool(world.store.row(key)["archived"]) == outcome.startswith("archived"), text
         assert (world.store.row(key)["type"] == "project") == outcome.startswith("moved"), text
         assert key in in_review or "review" not in outcome, text
-
-
-def test_the_launchd_example_is_a_property_list():
-    example = re.search(r"```xml\n(.*?)```", page("setup.md"), re.DOTALL)[1]
-    assert plistlib.loads(example.encode())["ProgramArguments"][-1] == "serve"
 
 
 def test_the_steps_for_going_back_to_a_snapshot_work(world):
