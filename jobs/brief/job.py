@@ -48,6 +48,12 @@ def refresh_brief(keeper: Keeper) -> None:
                 _finish(run, draft)
 
 
+def is_outdated(keeper: Keeper, ledger: Ledger) -> bool:
+    """Whether a build would change the file. This writes nothing."""
+    written = read_summary(keeper.volume)
+    return written is None or written.checksum != _draft(keeper, ledger, keep=False).summary.checksum
+
+
 def brief_warnings(keeper: Keeper, ledger: Ledger) -> Iterator[Problem]:
     if not (keeper.settings.wants_store and is_on(keeper.settings)):
         return
