@@ -151,7 +151,7 @@ def test_no_wrong_value_in_the_status_file_breaks_status(world):
             )
             is not None
         )
-        assert words(ticks.keeper).startswith("Health: ")
+        assert "Health: " in words(ticks.keeper)
 
     check()
 

@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from jobs.brief.index import Summary, read_summary
 from jobs.core.clock import to_iso, to_ms
 from jobs.core.errors import KeeperError, as_keeper_error
 from jobs.core.health import Health, Problem, Status, assess_health, is_running, read_status
@@ -40,6 +41,7 @@ class Overview:
     night: Night = field(default_factory=Night)
     needs: dict[str, int] = field(default_factory=dict)  # what waits for a person, and how many of it
     access: Way | None = None  # how the store is reached, and why
+    brief: Summary | None = None
     week: Changes = field(default_factory=dict)
     states: dict[str, tuple[str, str]] = field(default_factory=dict)  # of the week's entries
     failed_runs: dict[str, RunRecord] = field(default_factory=dict)  # by job, where its last run failed
@@ -56,6 +58,7 @@ class Overview:
             "store": self.store,
             "errors": errors,
             "night": asdict(self.night),
+            "brief": self.brief and self.brief.model_dump(exclude={"format", "checksum"}),
             "week": {kind: section.total for kind, section in self.week.items()},
             "needs": self.needs,
             "access": self.access and {"way": self.access.name, "reason": self.access.reason},
@@ -86,7 +89,7 @@ def overview(keeper: Keeper, watch: DiaryWatch | None = None, status: Status | N
         if found.diary:
             found.health.warnings += [{"code": code} for code in found.diary["warnings"]]
         if keeper.settings.wants_store:
-            found.access = keeper.access.way()
+            found.access, found.brief = keeper.access.way(), read_summary(keeper.volume)
             try:
                 _add_store(found, keeper, ledger, reads_mirror=status is None)
             except (KeeperError, OSError) as error:

@@ -8,6 +8,7 @@ from jobs.wording.catalogue import say, setting_place
 from jobs.wording.problems import describe_error, describe_problem, job_name
 
 _FAILURES = ("job_failing", "run_failed")
+_PARTS = {"store_vanished": "store", "brief_missing": "brief"}
 _MODEL_SETTINGS = {
     "model_bad_key": "llmApiKey", "model_timeout": "llmTimeoutMs",
     "model_rejected": "llmModel", "model_missing": "llmModel",
@@ -30,8 +31,7 @@ def troubles(found: Overview, language: str) -> list[Trouble]:
         if problem["code"] == "model_down":
             listed.append(_model(problem, language))
         elif problem["code"] not in _FAILURES:
-            part = "store" if problem["code"] == "store_vanished" else ""
-            listed.append(Trouble(describe_problem(problem, language), part))
+            listed.append(Trouble(describe_problem(problem, language), _PARTS.get(problem["code"], "")))
         elif problem.get("reason") not in explained:
             listed.append(_failure(found, problem, language))
     return list({trouble.text: trouble for trouble in listed}.values())

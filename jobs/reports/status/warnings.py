@@ -33,6 +33,7 @@ def ledger_warnings(keeper: Keeper, ledger: Ledger) -> list[Problem]:
         warnings,
         _store_vanished,
         _commands_failed,
+        _pings_unknown,
         *(job.warnings for job in JOBS),
     )
     return [problem for check in checks for problem in check(keeper, ledger)] + [*erasure_warnings(keeper)]
@@ -83,6 +84,13 @@ def _commands_failed(keeper: Keeper, ledger: Ledger) -> Iterator[Problem]:
         last = ledger.runs.latest(job.name) if job.is_listed(keeper.settings) else None
         if last and (last.trigger, last.result) == ("manual", "failed") and last.reason not in _CALLED_OFF:
             yield {"code": "run_failed", "job": job.name, "reason": str(last.reason)}
+
+
+def _pings_unknown(keeper: Keeper, ledger: Ledger) -> Iterator[Problem]:
+    """The person believes that the job is watched, and it is not."""
+    for job in JOBS:
+        if job.ping_url(keeper.settings) and ledger.meta.get(f"ping_unknown:{job.name}"):
+            yield {"code": "ping_unknown", "job": job.name}
 
 
 def _count_unhidden(store: Store, mirror: Mirror) -> int:

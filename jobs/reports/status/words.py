@@ -71,6 +71,8 @@ def describe_overview(found: Overview, settings: Settings, language: str) -> lis
 
 def _describe_gains(found: Overview, language: str) -> list[str]:
     lines = describe_changes(found.week, language) if found.store else []
+    if found.brief:
+        lines.append(say(language, "note.brief_built", **found.brief.model_dump()))
     if found.needs:
         lines.append(say(language, "status.needs"))
         lines += [f"  {say(language, f'needs.{code}', count=count)}" for code, count in found.needs.items()]

@@ -8,6 +8,7 @@ from typing import Any, get_args
 from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
+from jobs.brief.telling import ids_in_brief
 from jobs.confidential.entries import masked_memory
 from jobs.core.errors import KeeperError
 from jobs.core.memory import Action
@@ -27,6 +28,7 @@ from jobs.web.context import (
     PAGE_SIZE,
     DiaryOnly,
     confirm,
+    follow_with_brief,
     live,
     page_number,
     report,
@@ -153,4 +155,9 @@ def change_entry() -> ResponseReturnValue:
     job = _ENTRY_ACTIONS.get(do) or abort(400)
     done = job(live().keeper, request.form["memory"])
     ids = [decision.memory for decision in done.decisions if decision.by == "user"]
-    return confirm(done, [words(f"page.did_{do}", entries=named(ids))], undoable=do in ("restore", "archive"))
+    sentence = words(f"page.did_{do}", entries=named(ids))
+    if do == "pin":
+        follow_with_brief()
+        is_told = ids_in_brief(live().keeper.volume).issuperset(ids)
+        sentence = words("page.pinned_in_brief" if is_told else "page.pinned_untold", pinned=sentence)
+    return confirm(done, [sentence], undoable=do in ("restore", "archive"))

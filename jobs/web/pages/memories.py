@@ -1,4 +1,4 @@
-"""The memory itself: what reaches the prompt, a search of every entry, and one entry's history."""
+"""The memory itself: what the agent is told, a search of every entry, and one entry's history."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -8,7 +8,7 @@ from typing import Any
 from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
-from jobs.confidential.entries import has_secret
+from jobs.confidential.entries import has_secret, masked_beside
 from jobs.confidential.finding import masked
 from jobs.language.matching import Words
 from jobs.mneme.search import STATES, Query, earlier_texts, search, types_in
@@ -18,6 +18,7 @@ from jobs.reports.prompt import estimate_prompt
 from jobs.web.context import PAGE_SIZE, live, page_number, store_for_reading
 from jobs.web.display.differences import Parts
 from jobs.web.display.lines import recorded_lines
+from jobs.web.told import current_brief, recalled
 
 blueprint = Blueprint("memories", __name__)
 
@@ -42,32 +43,49 @@ def _excerpt(text: str, words: Words) -> Parts:
     return [(piece, index % 2 == 1) for index, piece in enumerate(pattern.split(cut))]
 
 
-def _listing(store: Store, filters: dict[str, str]) -> dict[str, Any]:
+def _listing(store: Store, filters: dict[str, str], in_brief: Collection[str]) -> dict[str, Any]:
     with live().keeper.ledger() as ledger:
-        marked = {"pinned": ledger.choices.of("pinned"), "with_secret": ledger.seen.with_secrets()}
-    query = _query(filters, marked)
+        pinned = ledger.choices.of("pinned")
+        marked = {"in_brief": in_brief, "pinned": pinned, "with_secret": ledger.seen.with_secrets()}
+    query, page = _query(filters, marked), page_number()
+    found = search(store, query, PAGE_SIZE, page * PAGE_SIZE)
     return {
-        "found": search(store, query, PAGE_SIZE, page_number() * PAGE_SIZE),
+        "found": found,
+        "more": found.total > (page + 1) * PAGE_SIZE,
         "excerpt": lambda text: _excerpt(text, Words(query.text)),
-        "pinned": marked["pinned"],
+        "pinned": pinned,
+        "in_brief": in_brief,
+        "states": (*STATES, *marked),
         "types": types_in(store),
         "personas": list_personas(store).counts,
     }
 
 
-@blueprint.get("/memories")
-def listing() -> ResponseReturnValue:
+def _page(message: str | None = None) -> str:
     keeper, page = live().keeper, page_number()
+    texts = estimate_prompt(None, keeper.volume).texts
     if not keeper.settings.wants_store:
-        return render_template("memories.html", prompt=estimate_prompt(None, keeper.volume))
+        return render_template("memories.html", is_opening=True, texts=texts)
     filters = {name: request.args.get(name, "").strip() for name in _FILTERS}
     with store_for_reading() as store:
-        prompt = None if page or any(filters.values()) else estimate_prompt(store, keeper.volume)
-        values = _listing(store, filters)
+        brief = current_brief(keeper.volume, store)
+        values = _listing(store, filters, brief.ids if brief else ())
+        recall = recalled(keeper.volume, store, message) if message else []
     return render_template(
-        "memories.html", prompt=prompt, filters=filters, states=(*STATES, "pinned", "with_secret"), page=page,
-        more=values["found"].total > (page + 1) * PAGE_SIZE, **values,
+        "memories.html", is_opening=not (page or any(filters.values())), texts=texts, brief=brief,
+        message=message, recall=recall, filters=filters, page=page, **values,
     )  # fmt: skip
+
+
+@blueprint.get("/memories")
+def listing() -> ResponseReturnValue:
+    return _page()
+
+
+@blueprint.post("/memories")
+def try_message() -> ResponseReturnValue:
+    """Answered at once, with no redirect: a message is kept nowhere, and an address would keep it."""
+    return _page(request.form["message"])
 
 
 @blueprint.get("/memories/<path:memory_id>")
@@ -77,12 +95,17 @@ def entry(memory_id: str) -> ResponseReturnValue:
         memory = store.by_id([memory_id]).get(memory_id) or abort(404, "no_such_entry")
         records = ledger.decisions.search(memory=memory.id, limit=PAGE_SIZE + 1, offset=page * PAGE_SIZE)
         earlier = [
-            (version.replaced_at, version.content, masked(version.content, memory.title))
+            (
+                version.replaced_at,
+                version.content,
+                masked_beside(masked(version.content, memory.title), [memory]),
+            )
             for version in earlier_texts(store, memory.id)
         ]
+        brief = current_brief(live().keeper.volume, store)
         return render_template(
             "memory.html", memory=memory, earlier=earlier, revealed="reveal" in request.args,
             is_masked=has_secret(memory) or any(text != shown for _, text, shown in earlier),
-            pinned=ledger.choices.of("pinned"),
+            pinned=ledger.choices.of("pinned"), in_brief=brief.ids if brief else (),
             lines=recorded_lines(records[:PAGE_SIZE], store, ledger), page=page, more=len(records) > PAGE_SIZE,
         )  # fmt: skip

@@ -20,6 +20,7 @@ from jobs.triage.job import triage
 from jobs.web.context import PAGE_SIZE, live, page_number, report, store_for_reading
 from jobs.web.display.lines import planned_lines
 from jobs.web.previews import preview_purge, preview_triage
+from jobs.web.told import current_brief
 
 blueprint = Blueprint("overview", __name__)
 
@@ -27,6 +28,7 @@ CHART_DAYS = 30
 CHART_ACTIONS = ("move", "merge", "supersede", "archive", "purge")
 VERDICTS_SHOWN = 10
 _NIGHT_RUNS_SHOWN = 3
+_BRIEF_LINES_SHOWN = 5
 PREVIEW_ROWS = PAGE_SIZE
 
 
@@ -55,12 +57,16 @@ def home() -> ResponseReturnValue:
     keeper, page = live().keeper, page_number()
     found = overview(keeper, live().watch, live().status())
     g.copied_at = found.store and found.store["copied"]
+    brief = None
+    if found.store:
+        with store_for_reading() as store:
+            brief = current_brief(keeper.volume, store)
     with keeper.ledger() as ledger:
         days = _last_days(keeper, ledger)
         verdicts = ledger.inbox.verdicts(VERDICTS_SHOWN + 1, page * VERDICTS_SHOWN)
     return render_template(
         "overview.html", found=found, troubles=troubles(found, keeper.settings.language),
-        days=days, chart_actions=CHART_ACTIONS,
+        brief=brief, brief_lines=_BRIEF_LINES_SHOWN, days=days, chart_actions=CHART_ACTIONS,
         verdict_names=VERDICTS, page=page, describe_job=describe_job, night_runs=_NIGHT_RUNS_SHOWN,
         may_use_model=keeper.configuration.sources["llmProvider"] in ("default", "page"),
         peak=max(day.counts.total() for day in days), verdicts=verdicts[:VERDICTS_SHOWN],

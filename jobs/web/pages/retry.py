@@ -1,4 +1,4 @@
-"""The buttons that try a broken thing again, and the one that makes a backup."""
+"""The buttons that try a broken thing again, and those that make a backup or the brief."""
 
 import time
 from collections.abc import Callable
@@ -7,10 +7,11 @@ from flask import Blueprint, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from jobs.backup.job import back_up
+from jobs.brief.job import build_brief
 from jobs.llm.limits import end_backoff, trouble
 from jobs.reports.status.overview import overview
 from jobs.reports.status.troubles import troubles
-from jobs.web.context import live, words
+from jobs.web.context import go_back, live, words
 from jobs.web.notices import Notice, tell
 
 blueprint = Blueprint("retry", __name__)
@@ -39,6 +40,14 @@ def back_up_now() -> ResponseReturnValue:
     live().wake("backup")  # a night that failed is still owed, and so is its ping
     tell(Notice([words(key, **values) for key, values in run.notes]))
     return redirect(url_for("overview.home"), 303)
+
+
+@blueprint.post("/brief")
+def build_brief_now() -> ResponseReturnValue:
+    run = build_brief(live().keeper)
+    live().wake("brief")
+    tell(Notice([words(key, **values) for key, values in run.notes]))
+    return go_back(url_for("memories.listing"))
 
 
 def _retry_job(job: str) -> bool:

@@ -12,7 +12,7 @@ from jobs.reports.summary import one_line
 from jobs.settings import load
 from jobs.settings.load import PAGE_EDITABLE, Configuration, refusals, save
 from jobs.settings.schema import FIELD_BY_KEY, Settings
-from jobs.web.context import go_back, live, words
+from jobs.web.context import follow_with_brief, go_back, live, words
 from jobs.web.notices import Notice, tell
 from jobs.wording.catalogue import setting_place
 
@@ -128,6 +128,8 @@ def _apply(edits: Mapping[str, str | None]) -> None:
     keeper.configuration = save(keeper.volume, edits)
     keeper.log.emit("settings.saved", keys=sorted(edits))
     live().changed()
+    if edits.keys() & {*load.BRIEF_OPTIONS, "language"}:
+        follow_with_brief()
 
 
 def _reset(key: str, changes: list[_Change]) -> ResponseReturnValue:
