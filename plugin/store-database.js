@@ -3,9 +3,11 @@ import { randomUUID } from "node:crypto";
 import { realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
+import { LOG_TABLES, fingerprint, writeWorkingCopy } from "./store-copy.js";
 import { Refusal, execute } from "./store-executor.js";
 
 const BUSY_TIMEOUT_MS = 1000;
+const ABANDONED_MS = 3_600_000;
 
 function identify(path) {
   const found = statSync(path, { bigint: true, throwIfNoEntry: false });
@@ -20,7 +22,9 @@ export class Database {
   #db = null;
   #inode = null;
   #handle; // data_version counts afresh on each connection, and does not count that connection's own writes
+  #known = null; // the last version that was looked at, and its token
   #copy = null;
+  #whole = null;
 
   constructor(memoryDir, folder) {
     this.#memoryDir = memoryDir;
@@ -34,31 +38,41 @@ export class Database {
     return { paths, folder, file: folder && identify(this.#path) };
   }
 
-  /** Changes whenever the store does, from the time when it is first opened. */
+  /** Changes whenever the working copy would, from the time when the store is first opened. */
   token() {
     if (this.#db && identify(this.#path)?.inode !== this.#inode) this.close();
-    return this.#db && `${this.#handle} ${this.#db.prepare("PRAGMA data_version").get().data_version}`;
+    if (!this.#db) return null;
+    const version = this.#version();
+    if (version !== this.#known?.version) this.#known = { version, token: `${this.#inode} ${fingerprint(this.#db)}` };
+    return this.#known.token;
   }
 
-  /** A copy that holds every write made so far. An unchanged store is not copied again. */
+  /** A working copy that holds every write made so far. It is made again only if it would differ. */
   copy() {
     this.#open();
     const token = this.token();
     if (token === this.#copy?.token && this.#folder.has(this.#copy.name)) return this.#copy;
-    const name = `${Date.now()}-${randomUUID()}.copy`;
-    this.#folder.publish(name, (draft) => {
-      this.#folder.create(draft);
+    const made = this.#publish("copy", (path) => writeWorkingCopy(this.#path, path, BUSY_TIMEOUT_MS));
+    this.#copy = { ...made, token, without: LOG_TABLES };
+    this.sweepCopies();
+    return this.#copy;
+  }
+
+  /** With the logs too, for a backup, a snapshot or an erasure. The runner removes it after use. */
+  wholeCopy() {
+    this.#open();
+    const version = this.#version();
+    if (version === this.#whole?.version && this.#folder.has(this.#whole.name)) return this.#whole;
+    const made = this.#publish("whole", (path) => {
       // A copy is not worth waiting for the disk, but a write is.
       this.#db.exec("PRAGMA synchronous=OFF");
       try {
-        this.#db.prepare("VACUUM INTO ?").run(this.#folder.path(draft));
+        this.#db.prepare("VACUUM INTO ?").run(path);
       } finally {
         this.#db.exec("PRAGMA synchronous=FULL");
       }
     });
-    this.#copy = { name, token, inode: this.#inode, bytes: this.#folder.plainFile(name).size };
-    this.sweepCopies();
-    return this.#copy;
+    return (this.#whole = { ...made, version });
   }
 
   commit(inode, batch, checkAllowed) {
@@ -66,14 +80,31 @@ export class Database {
     if (inode !== this.#inode) throw new Refusal("replaced");
     const receipt = execute(this.#db, batch, checkAllowed);
     this.#handle = randomUUID();
+    if (batch.scrub) this.#removeAll((name) => name.endsWith(".whole")); // they hold the erased text
     return receipt;
   }
 
   sweepCopies() {
-    if (!this.#copy) return; // an earlier run's copy still serves pages when DSH closes
-    for (const name of this.#folder.names()) {
-      if (name.endsWith(".copy") && name !== this.#copy.name) this.#folder.remove(name);
-    }
+    this.#removeAll((name) => name.endsWith(".whole") && Date.now() - parseInt(name) > ABANDONED_MS);
+    // An earlier run's copy still serves pages when DSH closes.
+    if (this.#copy) this.#removeAll((name) => name.endsWith(".copy") && name !== this.#copy.name);
+  }
+
+  #removeAll(isUnwanted) {
+    for (const name of this.#folder.names().filter(isUnwanted)) this.#folder.remove(name);
+  }
+
+  #version() {
+    return `${this.#handle} ${this.#db.prepare("PRAGMA data_version").get().data_version}`;
+  }
+
+  #publish(suffix, fill) {
+    const name = `${Date.now()}-${randomUUID()}.${suffix}`;
+    this.#folder.publish(name, (draft) => {
+      this.#folder.create(draft);
+      fill(this.#folder.path(draft));
+    });
+    return { name, inode: this.#inode, bytes: this.#folder.plainFile(name).size };
   }
 
   close() {

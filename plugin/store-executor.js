@@ -9,7 +9,7 @@ function need(condition) {
   if (!condition) throw new Refusal("malformed");
 }
 
-const quoted = (name) => `\`${name.replaceAll("`", "``")}\``;
+export const quoted = (name) => `\`${name.replaceAll("`", "``")}\``;
 
 function list(value) {
   need(Array.isArray(value));

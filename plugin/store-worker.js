@@ -13,7 +13,7 @@ import { Folder } from "./store-folder.js";
 
 const FORMAT = 1;
 const MAX_REQUEST_BYTES = 16_000_000;
-const REQUEST_NAME = /^([0-9a-f]{32})\.(commit|read)$/;
+const REQUEST_NAME = /^([0-9a-f]{32})\.(commit|read|whole)$/;
 const BOOT_ID = "/proc/sys/kernel/random/boot_id";
 const LOCK = "leader.lock";
 const BUSY_POLL_MS = 4;
@@ -86,7 +86,7 @@ class Session {
     if (!this.#answered.has(id)) {
       this.#answered.add(id);
       if (this.#answered.size > REMEMBERED_REQUESTS) this.#answered.delete(this.#answered.values().next().value);
-      const answer = this.#attempt(() => (kind === "read" ? { copy: this.#database.copy() } : this.#commit(name)));
+      const answer = this.#attempt(() => (kind === "commit" ? this.#commit(name) : this.#read(kind)));
       folder.write(`${id}.answer`, { ...answer, session: this.name, turn: ++this.#turn, nowMs: Date.now() });
       this.lastRequestAt = performance.now();
     }
@@ -105,6 +105,10 @@ class Session {
         this.#publish(this.#report.token);
       }
     }
+  }
+
+  #read(kind) {
+    return { copy: kind === "whole" ? this.#database.wholeCopy() : this.#database.copy() };
   }
 
   #commit(name) {

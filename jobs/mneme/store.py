@@ -14,7 +14,7 @@ from sqlite_utils import Database
 
 from jobs.core.errors import KeeperError
 from jobs.core.files import PRIVATE_FILE, signature
-from jobs.core.memory import COPY_SOURCE_PREFIX, HIDDEN_TAG, PERSONA_PREFIX, Memory
+from jobs.core.memory import COPY_SOURCE_PREFIX, HIDDEN_TAG, Memory
 from jobs.mneme.connection import connect, fault, naming_faults
 from jobs.mneme.location import checked_store_path
 from jobs.mneme.rows import REQUIRED_COLUMNS, SCOPE_COLUMNS, MalformedRow, Row, to_memory
@@ -86,6 +86,9 @@ class Store:
     def refresh(self) -> None:
         """Let later reads see all that mneme has written by now. Without a copy, they always do."""
 
+    def include_logs(self) -> None:
+        """Let later reads see the rows of mneme's logs, such as `recall_runs`. Without a copy, they always do."""
+
     def back_up(self, target: Path) -> None:
         """Write a consistent, verified copy that needs no WAL. On failure, the caller removes `target`."""
         self.refresh()
@@ -122,7 +125,10 @@ class Store:
         return self._read("archived = 1")
 
     def with_persona_tags(self) -> Reading:
-        return self._read("instr(tags, ?) OR instr(tags, ?)", [PERSONA_PREFIX, HIDDEN_TAG])
+        """Also some others: only `Memory.personas` knows every spelling of the tag."""
+        return self._read(
+            "tags LIKE '%persona%' OR tags LIKE '%ｅｒｓｏｎａ%' OR instr(tags, ?)", [HIDDEN_TAG]
+        )
 
     def some(self, ids: Collection[str]) -> Reading:
         return self._read(f"id {AMONG}", [json.dumps(list(ids))])

@@ -37,9 +37,10 @@ T = TypeVar("T")
 
 
 class Copy(Message):
-    name: Annotated[str, Field(pattern=r"^[\w-]+\.copy$")]
+    name: Annotated[str, Field(pattern=r"^[\w-]+\.(copy|whole)$")]
     inode: int
     bytes: int
+    without: list[str] = Field(default_factory=list)  # the tables whose rows are left out
 
 
 class _Answer(Message):
@@ -61,10 +62,10 @@ class Link:
         self._ticket: dict[str, object] = {}
         self._clock_offset_ms = 0.0
 
-    def read(self) -> tuple[Copy, Database]:
+    def read(self, whole: bool = False) -> tuple[Copy, Database]:
         """A current copy, opened. No batch that was sent before this can still be applied."""
         for _ in range(_TRIES):
-            answer = self._ask("read", b"{}")
+            answer = self._ask("whole" if whole else "read", b"{}")
             if (copy := answer.made) is None:
                 raise self._failure(answer)
             if self._await(partial(self._has_arrived, copy)):
@@ -95,7 +96,11 @@ class Link:
         """False if it never will, because another reader's copy has replaced it."""
         with suppress(OSError):
             return (self.folder / copy.name).stat().st_size == copy.bytes or None
-        return False if any(other.name > copy.name for other in self.folder.glob("*.copy")) else None
+        return (
+            False
+            if any(other.name > copy.name for other in self.folder.glob(f"*{Path(copy.name).suffix}"))
+            else None
+        )
 
     def _ask(self, kind: str, data: bytes) -> _Answer:
         request = self.folder / f"{uuid.uuid4().hex}.{kind}"

@@ -42,9 +42,9 @@ class Access:
         return not self._is_direct and (self._report is None or is_gone(self._folder, self._report))
 
     def change_token(self) -> object:
-        """Stays equal while the store does not change, and opens nothing. None when it cannot tell."""
+        """Stays equal while nothing that we read changes. None when it cannot tell."""
         if self._is_direct:
-            return change_token(self._path)
+            return change_token(self._path, self._settings.allow_unsafe_mount)
         if self._report is None or self._report.closed:
             return None
         if is_gone(self._folder, self._report):
@@ -67,7 +67,8 @@ class Access:
     def compact(self) -> bool:
         """Clear removed text from free pages and the WAL, unless DSH has the store open. True once that is done."""
         if self._is_direct:
-            for copy in self._folder.glob("*.copy"):  # from a time when the plugin was the way
+            # These are from a time when the plugin was the way.
+            for copy in (*self._folder.glob("*.copy"), *self._folder.glob("*.whole")):
                 copy.unlink(missing_ok=True)
             return self._run_alone("VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)")
         self._checked_report()
