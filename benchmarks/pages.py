@@ -1,7 +1,10 @@
 """Each page, with 10,000 entries and 100,000 decisions."""
 
+import re
 import statistics
+from collections.abc import Callable
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -13,6 +16,14 @@ from jobs.core.clock import to_iso
 from jobs.core.memory import Decision
 from jobs.engine.keeper import Keeper
 from jobs.web.token import sign_in_link
+
+GOAL_MS = 200
+PATHS = (
+    "/", "/changes", "/changes?days=90", "/decisions", "/decisions?page=150", "/decisions/run-7",
+    "/decisions?text=nowhere", "/decisions?action=archive&page=900", "/decisions?action=purge&text=nowhere",
+    "/review", "/review?kind=all&page=3", "/memories", "/memories?page=150", "/memories?text=用户",
+    "/memories?text=nowhere", "/memories?state=in_brief", "/triage", "/purge", "/settings", "/setup", "/metrics",
+)  # fmt: skip
 
 
 def _fill_ledger(keeper: Keeper, decisions: int) -> None:
@@ -44,17 +55,20 @@ def pages(folder: Path) -> None:
     keeper = configure(folder, diary_dir=make_diary(folder / "diary", 1000))
     _fill_ledger(keeper, 100_000)
     run_command("triage")
-    paths = [
-        "/", "/decisions", "/decisions?page=150", "/decisions/run-7", "/decisions?text=nowhere",
-        "/decisions?action=archive&page=900", "/decisions?action=purge&text=nowhere", "/review", "/review?kind=all&page=3",
-        "/memories", "/memories?page=150", "/memories?text=用户", "/memories?text=nowhere", "/memories?state=left_out",
-        f"/memories/{min(store.visible())}", "/triage", "/purge", "/settings", "/setup", "/metrics",
-    ]  # fmt: skip
+    run_command("brief")
+    entry = min(store.visible())
     address = f"http://127.0.0.1:{keeper.settings.http_port}"
     with serving(folder), httpx.Client(base_url=address, timeout=60) as client:
         client.get(str(sign_in_link(keeper)))
-        for path in paths:
-            times = [client.get(path).raise_for_status().elapsed.total_seconds() * 1000 for _ in range(7)]
-            report(f"GET {path}", statistics.median(times), "ms", 200)
+        for path in *PATHS, f"/memories/{entry}", f"/edit/{entry}":
+            times = _milliseconds(partial(client.get, path))
+            report(f"GET {path}", statistics.median(times), "ms", GOAL_MS)
             if path in ("/triage", "/purge"):
                 report("  the first visit, which makes the plan", times[0], "ms")
+        form_key = re.findall('name="form_key" value="(.*?)"', client.get("/settings").text)[0]
+        trying = partial(client.post, "/memories", data={"form_key": form_key, "message": "周末想出去吃饭，有什么推荐？"})
+        report("POST /memories, which tries a message", statistics.median(_milliseconds(trying)), "ms", GOAL_MS)
+
+
+def _milliseconds(send: Callable[[], httpx.Response]) -> list[float]:
+    return [send().raise_for_status().elapsed.total_seconds() * 1000 for _ in range(7)]
