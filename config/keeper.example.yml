@@ -1,5 +1,6 @@
-# Copy this file to config/keeper.yml, and uncomment what you change. Values are the defaults, or examples
-# where a comment says otherwise. Under Compose, set the folders and httpPort in .env instead.
+# Copy this file to ~/.dsh/keeper/keeper.yml (under Compose, config/keeper.yml), and uncomment what you change.
+# Values are the defaults, or examples where a comment says otherwise.
+# Under Compose, set the folders and httpPort in .env instead.
 
 # The volume shared with the plugin.
 #dataDir: ~/.dsh/keeper
@@ -7,7 +8,7 @@
 # Language of reminders, replies and this page.
 #language: "zh"
 
-# Language of the command line.
+# Language of the command line. By default, the locale's.
 #cliLanguage: en
 
 ## Diary
@@ -65,7 +66,7 @@
 
 ## Memory
 
-# dsh-mneme's folder.
+# dsh-mneme's folder. By default it is found as mneme finds it.
 #memoryDir: ~/.dsh/memory
 
 # How the store is reached: auto, direct or plugin.

@@ -9,10 +9,11 @@ from jobs.brief.items import gather_items
 from jobs.brief.recall import SCORING
 from jobs.brief.telling import brief_of, left_out
 from jobs.brief.vocabulary import tables
+from jobs.core.errors import KeeperError
 from jobs.core.health import Problem
 from jobs.core.host import on_host
 from jobs.engine.keeper import Keeper
-from jobs.engine.run import Run, Trigger, start_run
+from jobs.engine.run import Run, Trigger, log_failure, start_run
 from jobs.ledger.database import Ledger
 from jobs.settings.schema import Settings
 from jobs.wording.catalogue import say
@@ -52,6 +53,15 @@ def is_outdated(keeper: Keeper, ledger: Ledger) -> bool:
     """Whether a build would change the file. This writes nothing."""
     written = read_summary(keeper.volume)
     return written is None or written.checksum != _draft(keeper, ledger, keep=False).summary.checksum
+
+
+def follow_with_brief(run: Run) -> None:
+    """After a person's change. That change stands even if the brief fails, so the failure is only logged."""
+    if not run.dry_run:
+        try:
+            refresh_brief(run.keeper)
+        except (KeeperError, OSError) as error:
+            log_failure(run.keeper, "brief", error)
 
 
 def brief_warnings(keeper: Keeper, ledger: Ledger) -> Iterator[Problem]:

@@ -10,7 +10,7 @@ from jobs.confidential.finding import (
     secret_values,
     without_values,
 )
-from jobs.core.memory import Memory
+from jobs.core.memory import Decision, Memory
 
 
 def has_secret(memory: Memory) -> bool:
@@ -32,6 +32,10 @@ def masked_memory(memory: Memory) -> Memory:
 def masked_beside(text: str, memories: Iterable[Memory | None]) -> str:
     """A text about these entries, such as a title, may repeat a secret that only their bodies show to be one."""
     return without_values(masked(text), {value for m in memories if m for value in _values_in(m)})
+
+
+def masked_title(decision: Decision) -> str:
+    return masked_beside(decision.title, (decision.before, decision.after))
 
 
 def may_leave_machine(memory: Memory) -> bool:

@@ -3,6 +3,7 @@
 import unicodedata
 from dataclasses import dataclass, replace
 
+from jobs.brief.job import follow_with_brief
 from jobs.confidential.finding import MASK, masked_entry
 from jobs.core.errors import KeeperError, UsageError
 from jobs.core.memory import MAX_ENTRY_CHARS, Memory, change, digest
@@ -44,6 +45,7 @@ def correct(keeper: Keeper, memory_id: str, correction: Correction, dry_run: boo
             run.note("edit_retitled")
         if not dry_run:
             run.ledger.seen.update_cases(run.ledger.seen.cases_of([memory.id]))
+    follow_with_brief(run)
     return run
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from math import log
 
+from jobs.brief.job import follow_with_brief
 from jobs.core.errors import KeeperError, UsageError
 from jobs.core.memory import Decision, Memory, change
 from jobs.engine.apply import Applier, writing
@@ -42,6 +43,7 @@ def forget(keeper: Keeper, ids: Sequence[str], dry_run: bool = False) -> tuple[R
         staying = [memory for memory in applier.store.visible().memories if memory.id not in gone]
         if holders := _holders(named, staying):
             run.emit("forget.still_held", memories=[memory.id for memory in holders])
+    follow_with_brief(run)
     return run, holders
 
 

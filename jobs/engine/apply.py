@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import groupby
 
+from jobs.confidential.entries import masked_title
 from jobs.core.memory import Decision, Memory
 from jobs.engine.pairing import Pairing, attend
 from jobs.engine.reconcile import units_applied
@@ -207,7 +208,9 @@ class Applier:
 
     def _skip(self, unit: Unit, reason: str, own_reasons: Mapping[str, str] | None = None) -> None:
         for decision in unit:
-            self.run.skip(decision.memory, (own_reasons or {}).get(decision.memory, reason), decision.title)
+            self.run.skip(
+                decision.memory, (own_reasons or {}).get(decision.memory, reason), masked_title(decision)
+            )
 
     def _skip_changed(self, unit: Unit, rows: Mapping[str, Row]) -> None:
         changed = {

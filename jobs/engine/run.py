@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from filelock import Timeout
 
-from jobs.confidential.finding import masked
+from jobs.confidential.entries import masked_title
 from jobs.core.errors import KeeperError, as_keeper_error
 from jobs.core.log import frames
 from jobs.core.memory import Decision
@@ -76,7 +76,7 @@ class Run:
                 "dry_run": self.dry_run,
                 "into": decision.into,
                 "other": decision.other,
-                "title": masked(decision.title) if titles else None,
+                "title": masked_title(decision) if titles else None,
             }
             for decision in decisions
         )

@@ -2,8 +2,8 @@
 
 import re
 
-from jobs.confidential.finding import MASK, find_secrets, masked
-from jobs.core.memory import Decision
+from jobs.confidential.entries import masked_title
+from jobs.confidential.finding import masked
 from jobs.engine.run import Run
 from jobs.persona.switch import Personas
 from jobs.wording.catalogue import explain, say
@@ -20,15 +20,6 @@ def harmless(text: str) -> str:
 def one_line(text: str, width: int = 60) -> str:
     line = harmless(" ".join(text.split()))
     return line if len(line) <= width else line[: width - 1] + "…"
-
-
-def masked_title(decision: Decision) -> str:
-    """A title may repeat a secret that only the body shows to be one."""
-    title = masked(decision.title)
-    for memory in filter(None, (decision.before, decision.after)):
-        for secret in find_secrets(memory.content, memory.title):
-            title = title.replace(memory.content[secret.start : secret.end], MASK)
-    return title
 
 
 def headline(run: Run, language: str) -> list[str]:

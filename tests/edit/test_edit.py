@@ -6,6 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from jobs.brief.index import read_index
+from jobs.brief.telling import brief_of, ids_in_brief
 from jobs.confidential.finding import MASK
 from jobs.core.errors import KeeperError
 from jobs.edit.correcting import Correction, correct, revision
@@ -103,6 +105,15 @@ def test_a_hand_edit_that_waits_in_the_mirror_outdates_a_form_and_is_never_lost(
     forget(world.keeper(), [other])
     assert "滨江区" in world.store.row(key)["content_history"]
     assert "高中同学" in world.store.row(other)["content"]
+
+
+def test_the_brief_follows_at_once(world):
+    home, ex = world.store.add_all([HOME, EX])
+    correct(keeper := world.keeper(), home, Correction("用户住在上海。"))
+    assert "上海" in brief_of(read_index(keeper.volume)).text
+    assert ex in ids_in_brief(keeper.volume)
+    forget(keeper, [ex])
+    assert ids_in_brief(keeper.volume) == {home}
 
 
 def test_a_dry_run_changes_nothing(world):

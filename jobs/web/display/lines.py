@@ -4,13 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
-from jobs.confidential.entries import masked_memory
+from jobs.confidential.entries import masked_memory, masked_title
 from jobs.core.memory import Action, Decider, Decision, Memory
 from jobs.ledger.database import Ledger
 from jobs.ledger.records import ARCHIVING_ACTIONS, DecisionRecord
 from jobs.mneme.store import Store
 from jobs.purge.snapshots import purged_entries
-from jobs.reports.summary import masked_title
 from jobs.web.context import live
 
 
