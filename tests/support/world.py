@@ -125,6 +125,7 @@ class World:
         ]:
             monkeypatch.delenv(name)
         monkeypatch.setenv("TZ", "UTC")
+        monkeypatch.setenv("DSH_HOME", str(root / ".dsh"))
         monkeypatch.setenv("XDG_CONFIG_HOME", str(root / ".config"))
         monkeypatch.chdir(root)
         self.set(data_dir=self.data, memory_dir=root / "记忆 库", http_port=0, debounce_ms=200, cache_ms=100)
