@@ -36,6 +36,8 @@ def plain(text: str) -> str:
 class Words:
     def __init__(self, typed: str) -> None:
         self._words = _WORD.findall(plain(typed[:MAX_QUERY_CHARS]))
+        # Chinese is typed without spaces, so 过敏芒果 stands for two words.
+        self._divisible = {word for word in self._words if len(word) >= 4 and _HAN_RUN.fullmatch(word)}
 
     def __bool__(self) -> bool:
         return bool(self._words)
@@ -43,12 +45,14 @@ class Words:
     def are_in(self, text: str, key: str = "") -> bool:
         """Whether each word is in the text, or begins the id `key`."""
         text = plain(text)
-        return all(
-            word in text
-            or (len(word) >= _SHORT_ID_CHARS and key.lower().startswith(word))
-            or _is_there_in_pieces(word, text)
-            for word in self._words
-        )
+        for word in self._words:  # twice as fast as all(), and it runs for each row of a table
+            if not (
+                word in text
+                or (len(word) >= _SHORT_ID_CHARS and key.lower().startswith(word))
+                or (word in self._divisible and word[:2] in text and _is_there_in_pieces(word, text))
+            ):
+                return False
+        return True
 
     def as_written_in(self, text: str) -> list[str]:
         """The pieces of the text that the words match, to be marked."""
@@ -58,9 +62,6 @@ class Words:
 
 
 def _is_there_in_pieces(word: str, text: str) -> bool:
-    """Chinese is typed without spaces, so 过敏芒果 stands for two words."""
-    if len(word) < 4 or not _HAN_RUN.fullmatch(word):
-        return False
     reached = {0}
     for start in range(len(word)):
         if start in reached:

@@ -97,6 +97,7 @@ def format_2(db: Database) -> None:
 _FORMAT_3 = """
 CREATE TABLE readings (
     memory TEXT, kind TEXT, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (kind, memory)) WITHOUT ROWID;
+CREATE INDEX decisions_void ON decisions (run, action) WHERE state = 'undone' OR undoes NOTNULL;
 PRAGMA user_version = 3
 """
 
