@@ -10,6 +10,7 @@ from contextlib import ExitStack
 
 from jobs.cli.console import print_line
 from jobs.core.errors import KeeperError, as_keeper_error
+from jobs.setup.plugin_files import has_copy, write_copy
 from jobs.wording.problems import describe_error
 
 _TRIMMABLE_HEAP = {"PYTHONMALLOC": "malloc", "MALLOC_ARENA_MAX": "1"}
@@ -38,7 +39,10 @@ def run_until_stopped(prepare_sample: Callable[[ExitStack], None] | None = None)
         with ExitStack() as cleanup:
             if prepare_sample:
                 prepare_sample(cleanup)
-            runner.serve(Keeper(load(), log, stopping=stopping), sample=prepare_sample is not None)
+            keeper = Keeper(load(), log, stopping=stopping)
+            if has_copy(keeper.volume.root):  # after an upgrade, DSH's next start loads this release's
+                write_copy(keeper.volume.root)
+            runner.serve(keeper, sample=prepare_sample is not None)
     except (KeeperError, OSError) as error:
         known = as_keeper_error(error)
         log.emit("runner.failed", "error", reason=known.code, message=describe_error(known, "en"))

@@ -3,6 +3,7 @@
 import locale
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -62,11 +63,19 @@ def raw_value(key: str) -> str:
 def cli_language() -> Language:
     """`cliLanguage`, else the locale's. Someone who set `language: en` gets no Chinese."""
     try:
-        if named := raw_value("cliLanguage"):
+        if named := _language("cliLanguage"):
             return "zh" if named == "zh" else "en"
-        return "zh" if locale_language() == "zh" and raw_value("language") != "en" else "en"
+        return "zh" if locale_language() == "zh" and _language("language") != "en" else "en"
     except UsageError:  # the error that says so needs a language too
         return locale_language()
+
+
+def _language(key: str) -> str:
+    """Parsing YAML would slow `--help` by a quarter, and few files name a language."""
+    with suppress(OSError), settings_file().open("rb") as file:
+        if key.encode() in file.read(MAX_CONFIG_BYTES):
+            return raw_value(key)
+    return variable(variable_name(key))
 
 
 def locale_language() -> Language:

@@ -3,9 +3,11 @@ from contextlib import closing
 
 import pytest
 
+from jobs.brief.index import index_path
+from jobs.brief.job import refresh_brief
 from jobs.reports.doctor.examination import examine
 from jobs.triage.job import triage
-from tests.support.stores import TRIVIA, UNCLEAR
+from tests.support.stores import ALLERGY, TRIVIA, UNCLEAR, MnemeStore
 
 BRACES = {"title": "模板", "content": "你好 {{name}}"}
 
@@ -33,7 +35,7 @@ def test_doctor_finds_problems_and_gives_their_fixes(world, model):
         "Remove the braces",
         "format C (en)",
         "diary rename",
-        "dsh-keeper plugin",
+        "dsh-keeper init",
         "llmApiKey",
     ):
         assert expected in report
@@ -104,3 +106,32 @@ def test_a_deleted_ledger_and_a_second_volume_are_errors_before_any_job_has_noti
     assert problems(world, "volume") == []
     assert "--confirm-ledger-loss" in problems(world, "store")[0][1]
     assert not (world.root / "second").exists()
+
+
+def test_an_index_that_is_unbuilt_outdated_or_damaged_is_named_once(world):
+    def said():
+        return [found.message for found in examine(world.keeper()) if "brief" in found.message + found.check]
+
+    assert ["Not built yet" in message for message in said()] == [True]
+    refresh_brief(world.keeper())
+    assert problems(world, "brief") == []
+    world.store.add(ALLERGY)
+    assert ["have changed since" in message for message in said()] == [True]
+    path = index_path(world.keeper().volume)
+    path.write_bytes(path.read_bytes()[:-9])
+    assert ["missing or damaged" in message for message in said()] == [True]
+    world.set(brief_chars=0, recall_entries=0)
+    assert problems(world, "brief") == []
+
+
+def test_two_stores_are_a_warning_until_one_is_named(world, monkeypatch):
+    monkeypatch.setenv("HOME", str(world.root))
+    monkeypatch.delenv("KEEPER_MEMORY_DIR")
+    for home in ".dsh", ".mneme":
+        (world.root / home).mkdir()
+        MnemeStore(world.root / home / "memory")
+    ((level, message),) = problems(world, "store")
+    assert level == "warning"
+    assert f"another store in {world.root / '.dsh/memory'}. Only {world.root / '.mneme/memory'}" in message
+    world.set(memory_dir="~/.dsh/memory")
+    assert problems(world, "store") == []

@@ -7,7 +7,7 @@ import click
 from jobs.cli.console import Console
 from jobs.core.log import Log
 from jobs.engine.keeper import Keeper
-from jobs.reports.doctor.examination import examine
+from jobs.reports.doctor.examination import Finding, examine
 from jobs.settings.load import load
 
 
@@ -18,7 +18,13 @@ from jobs.settings.load import load
 def doctor_command(console: Console, try_model: bool) -> None:
     """Check the installation, and say how to fix what is wrong."""
     findings = examine(Keeper(load(), Log()), try_model, console.language)
-    lines = [
+    console.show([asdict(finding) for finding in findings], describe_findings(console, findings))
+    if any(finding.level == "error" for finding in findings):
+        raise SystemExit(1)
+
+
+def describe_findings(console: Console, findings: list[Finding]) -> list[str]:
+    return [
         console.say(
             "cli.finding",
             level=console.say(f"level.{found.level}"),
@@ -27,6 +33,3 @@ def doctor_command(console: Console, try_model: bool) -> None:
         )
         for found in findings
     ]
-    console.show([asdict(finding) for finding in findings], lines)
-    if any(finding.level == "error" for finding in findings):
-        raise SystemExit(1)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from jobs.core.errors import KeeperError, as_keeper_error
 from jobs.engine.keeper import Keeper
-from jobs.reports.doctor import installation, model, store
+from jobs.reports.doctor import brief, installation, model, store
 from jobs.reports.doctor.notes import Check, Level
 from jobs.wording.problems import describe_error
 
@@ -24,6 +24,7 @@ def examine(keeper: Keeper, try_model: bool = False, language: str = "en") -> li
         "zone": installation.zone,
         "diary": installation.diary,
         "store": store.check,
+        "brief": brief.check,
         "backup": installation.backup,
         "plugin": installation.plugin,
         "model": model.trial if try_model else model.configuration,

@@ -15,9 +15,12 @@ from jobs.diary.scanning import scan_folder
 from jobs.diary.texts import host_path
 from jobs.engine.keeper import Keeper
 from jobs.ledger.reading import read_ledger
+from jobs.reports.doctor import brief
 from jobs.reports.doctor.notes import Note, note, problem_note
 from jobs.reports.status.warnings import RUNNER_WARNINGS, ledger_warnings
 from jobs.reports.status.words import local_time
+from jobs.setup.dsh_plugins import OURS, installed, old_plugins
+from jobs.setup.plugin_files import copy_folder, has_copy, is_copy_current
 
 
 def volume(keeper: Keeper) -> Iterator[Note]:
@@ -28,7 +31,7 @@ def volume(keeper: Keeper) -> Iterator[Note]:
         return
     with read_ledger(keeper.volume) as ledger:
         ledger.verify()
-        problems = ledger_warnings(keeper, ledger)
+        problems = [found for found in ledger_warnings(keeper, ledger) if found["code"] not in brief.WARNINGS]
     lost = {"code": "ledger_lost"}
     if lost not in problems and keeper.volume.has_had_a_ledger() and not keeper.volume.ledger.exists():
         problems.append(lost)  # no job has noticed yet
@@ -103,5 +106,11 @@ def backup(keeper: Keeper) -> Iterator[Note]:
 def plugin(keeper: Keeper) -> Iterator[Note]:
     if seen := read_status(keeper.volume).get("pluginSeenMs"):
         yield note("ok", "plugin", when=local_time(keeper.settings, from_ms(seen)))
+    elif rows := [row for row in installed(OURS) if not row.disabled]:
+        yield note("warning", "plugin_waits", path=rows[0].source)
     else:
         yield note("warning", "plugin_unseen")
+    if has_copy(keeper.volume.root) and not is_copy_current(keeper.volume.root):
+        yield note("warning", "plugin_copy_outdated", path=copy_folder(keeper.volume.root))
+    for name, source in old_plugins().items():
+        yield note("warning", "old_plugin", name=name, path=source)

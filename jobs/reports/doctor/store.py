@@ -17,10 +17,19 @@ from jobs.mneme.store import Store
 from jobs.reports.doctor.notes import Note, listing, note, problem_note
 from jobs.reports.status.warnings import store_warnings
 from jobs.reports.status.words import local_time
+from jobs.settings.mneme_folder import has_store, other_stores
 from jobs.wording.problems import describe_error
 
 
 def check(keeper: Keeper) -> Iterator[Note]:
+    for other in other_stores(keeper.settings.memory_dir):
+        # Someone who named the folder has chosen between them.
+        is_chosen = keeper.configuration.sources["memoryDir"] != "default" and has_store(
+            keeper.settings.memory_dir
+        )
+        yield note(
+            "ok" if is_chosen else "warning", "other_store", other=other, path=keeper.settings.memory_dir
+        )
     if not keeper.settings.wants_store:
         yield note("ok", "store_off")
         return
