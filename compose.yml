@@ -17,6 +17,7 @@ services:
       HOST_CHECKOUT: ${PWD:-}
       HOST_DATA_DIR: ${KEEPER_DATA_DIR:-~/.dsh/keeper}
       HOST_MEMORY_DIR: ${KEEPER_MEMORY_DIR:-}
+      LC_MESSAGES: ${LC_ALL:-${LC_MESSAGES:-${LANG:-}}}
       KEEPER_HTTP_HOST: 0.0.0.0
     ports:
       - 127.0.0.1:${KEEPER_HTTP_PORT:-8770}:${KEEPER_HTTP_PORT:-8770}
