@@ -20,7 +20,7 @@ CODE_ARGUMENTS = {
     "MalformedRow": (0, "reason"), "remark": (3, "reason"), "change": (4, "reason"), "Decision": (3, "reason"),
 }  # fmt: skip
 # These fail before a run starts, or outside any, so no run is recorded with their codes.
-OUTSIDE_RUNS = ("cli", "web", "settings", "runner", "sample")
+OUTSIDE_RUNS = ("cli", "setup", "web", "settings", "runner", "sample")
 SECTIONS = {key.partition(".")[0] for key in catalogue("en")}
 
 
