@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from jobs.core.errors import KeeperError
-from jobs.core.memory import PERSONA_PREFIX, change
+from jobs.core.memory import PERSONA_PREFIX, change, persona_in
 from jobs.engine.apply import writing
 from jobs.engine.keeper import Keeper
 from jobs.engine.run import Run, start_run
@@ -24,7 +24,7 @@ def assign_persona(keeper: Keeper, memory_id: str, name: str, dry_run: bool = Fa
             return run
         if persona and persona not in list_personas(applier.store).counts:
             run.note("persona_first", name=persona)
-        tags = [tag for tag in memory.tags if not tag.startswith(PERSONA_PREFIX)]
+        tags = [tag for tag in memory.tags if persona_in(tag) is None]
         tagged = replace(memory, tags=(*tags, PERSONA_PREFIX + persona) if persona else tuple(tags))
         reason = "persona_given" if persona else "persona_shared"
         if not applier.apply([change(memory, tagged, "tag", "user", reason)]):

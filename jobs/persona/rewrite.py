@@ -1,9 +1,12 @@
 """Copying the current persona's memories, in the model's words, for a new one."""
 
 import uuid
+from collections import Counter
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import BaseModel, StringConstraints
 
 from jobs.confidential.entries import may_leave_machine
 from jobs.confidential.finding import might_hold_secret
@@ -16,6 +19,7 @@ from jobs.core.memory import (
     Decision,
     Memory,
     digest,
+    persona_in,
     remark,
 )
 from jobs.engine.apply import Applier, writing
@@ -24,20 +28,30 @@ from jobs.engine.run import Run, start_run
 from jobs.ledger.answers import ModelReply
 from jobs.llm.asking import ask
 from jobs.llm.client import prompt
+from jobs.llm.masking import code_spans
 from jobs.llm.questions import PARKED, Question
 from jobs.mneme import ties
 from jobs.mneme.rows import SCOPE_COLUMNS
 from jobs.mneme.store import Store
+from jobs.persona.announcing import checked_description, description_of, keep_description
 from jobs.persona.switch import checked_name, switch
 
-MAX_DESCRIPTION_CHARS = 4000
+# Asking again would bring the same answer.
+_GARBLED: ModelReply = {"garbled": True}
+_Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, pattern=r"^[^\x00]*$")]
+
+
+class _Rewritten(BaseModel):
+    """The model's answer on one entry."""
+
+    title: _Text
+    content: _Text
 
 
 def rewrite_persona(keeper: Keeper, name: str, description: str = "", dry_run: bool = False) -> Run:
     new = checked_name(name)
-    if len(description) > MAX_DESCRIPTION_CHARS:
-        raise UsageError("too_long", name="DESCRIPTION", limit=MAX_DESCRIPTION_CHARS)
-    if might_hold_secret(description) or might_hold_secret(name):
+    description = checked_description(description)
+    if might_hold_secret(name):
         raise UsageError("persona_secret")
     with start_run(keeper, "persona-rewrite", dry_run=dry_run) as run:
         with keeper.store() as store:
@@ -49,6 +63,7 @@ def rewrite_persona(keeper: Keeper, name: str, description: str = "", dry_run: b
             if new is None or new == old:
                 raise UsageError("persona_same")
             originals = _without_copy(run, store, old, new)
+        description = description or description_of(run.ledger, new)
 
         def key(memory: Memory) -> str:
             return digest("rewrite", old, new, description, memory.title, memory.content)
@@ -59,7 +74,9 @@ def rewrite_persona(keeper: Keeper, name: str, description: str = "", dry_run: b
                 switch(applier, new)
             return run
         questions = [
-            Question(key(m), m.id, {"title": m.title, "content": m.content}, partial(_check, m))
+            Question(
+                key(m), m.id, {"title": m.title, "content": m.content}, partial(_check, m, old), rewrites=True
+            )
             for m in originals
         ]
         asked = ask(
@@ -76,6 +93,7 @@ def rewrite_persona(keeper: Keeper, name: str, description: str = "", dry_run: b
                 raise KeeperError("rewrite_partial", done=len(answered), total=len(originals), reason=reason)
             _copy_all(applier, answered, new)
             run.ledger.answers.drop(asked.answers)  # they hold the copies' text, which a purge must erase
+            keep_description(run.ledger, new, description)
             switch(applier, new)
     return run
 
@@ -84,12 +102,15 @@ def _copy_all(applier: Applier, answered: list[tuple[Memory, ModelReply]], perso
     rows = applier.store.images([memory.id for memory, _ in answered])
     copies = []
     for memory, answer in answered:
+        if answer == _GARBLED:
+            applier.run.skip(memory.id, "rewrite_garbled")
+            continue
         if answer == PARKED:
             applier.run.skip(
                 memory.id, "template_braces" if memory.has_template_braces else "model_content_refused"
             )
             continue
-        kept_tags = [tag for tag in memory.shown.tags if not tag.startswith(PERSONA_PREFIX)]
+        kept_tags = [tag for tag in memory.shown.tags if persona_in(tag) is None]
         # Born hidden: until the switch is made, the old persona must not see it.
         copy = replace(
             memory, id=str(uuid.uuid4()), title=answer["title"], content=answer["content"], archived=True,
@@ -133,15 +154,24 @@ def _without_copy(run: Run, store: Store, old: str, new: str) -> list[Memory]:
     return originals
 
 
-def _check(original: Memory, reply: dict[str, Any]) -> ModelReply | None:
-    title, content = reply.get("title"), reply.get("content")
-    if not (isinstance(title, str) and isinstance(content, str) and title.strip() and content.strip()):
-        return None
-    text = title + content
+def _check(original: Memory, old_name: str, reply: dict[str, Any]) -> ModelReply | None:
+    rewritten = _Rewritten.model_validate(reply)
+    text = f"{rewritten.title}\n{rewritten.content}"
     # `{{…}}` in an injected memory fails every DSH turn. Where the original has it, asking again is futile.
     if "{{" in text:
         return PARKED if original.has_template_braces else None
-    if len(text) > MAX_ENTRY_CHARS or any(c == "\0" or "\ud800" <= c <= "\udfff" for c in text):
+    if len(text) > MAX_ENTRY_CHARS:
         return None
+    if _garbles_codes(original, text, old_name):
+        return _GARBLED
     # Only one-line titles and trimmed LF bodies survive the mirror.
-    return {"title": " ".join(title.split()), "content": content.replace("\r\n", "\n").strip()}
+    return {"title": " ".join(rewritten.title.split()), "content": rewritten.content.replace("\r\n", "\n")}
+
+
+def _garbles_codes(original: Memory, text: str, old_name: str) -> bool:
+    """Whether a mask is left in `text`, or a code is missing because the model dropped or respelled its mask."""
+    parts = original.title, original.content
+    codes = Counter(part[start:end] for part in parts for start, end in code_spans(part))
+    if any(text.count(bracket) > "".join(parts).count(bracket) for bracket in "⟦⟧"):
+        return True
+    return any(text.count(code) < times for code, times in codes.items() if code not in old_name)

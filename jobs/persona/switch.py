@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 from jobs.core.errors import UsageError
-from jobs.core.memory import HIDDEN_TAG, PERSONA_PREFIX, Decision, Memory, change
+from jobs.core.memory import HIDDEN_TAG, Decision, Memory, change, persona_in
 from jobs.engine.apply import Applier, writing
 from jobs.engine.keeper import Keeper
 from jobs.engine.pairing import is_current_store
@@ -16,7 +16,7 @@ from jobs.engine.successors import Successors
 from jobs.engine.wiped_tags import plan_wiped_tags, remember_owners, repair_tags
 from jobs.ledger.runs import RunRecord
 from jobs.mneme.store import Store
-from jobs.persona.announcing import announce
+from jobs.persona.announcing import announce, checked_description, keep_description
 
 MAX_NAME_CHARS = 80
 TAGGING_QUEUE = "persona_tagging"
@@ -30,7 +30,8 @@ class Personas:
 
 def checked_name(name: str) -> str | None:
     """None for `none`."""
-    name = name.strip().removeprefix(PERSONA_PREFIX).strip()
+    tagged = persona_in(name)
+    name = name.strip() if tagged is None else tagged
     unprintable = any(unicodedata.category(char) in ("Cc", "Cs") for char in name)
     if not name or len(name) > MAX_NAME_CHARS or unprintable or "{{" in name:
         raise UsageError("persona_name", limit=MAX_NAME_CHARS)
@@ -85,7 +86,7 @@ def switch(applier: Applier, persona: str | None, tags_outgoing: bool = True) ->
             run.ledger.meta.set(TAGGING_QUEUE, [*(run.ledger.meta.get(TAGGING_QUEUE) or []), waiting])
         applier.set_persona(persona)
     if not run.dry_run:
-        announce(run.keeper, persona)
+        announce(run.keeper, run.ledger, persona)
     _show_only(applier, persona)
     run.emit("persona.switched", persona=persona, previous=outgoing, dry_run=run.dry_run)
     run.note("persona_now" if persona else "persona_none", name=persona)
@@ -117,10 +118,17 @@ def _mark_undone(run: Run, target: RunRecord) -> None:
         record, undone = run.ledger.runs.get(record.detail.get("undoes", "")), not undone
 
 
-def use_persona(keeper: Keeper, name: str, dry_run: bool = False) -> Run:
+def use_persona(keeper: Keeper, name: str, dry_run: bool = False, description: str | None = None) -> Run:
+    """Without a `description`, the persona keeps the one that it has."""
     persona = checked_name(name)
+    if description is not None:
+        description = checked_description(description)
+        if persona is None:
+            raise UsageError("persona_none_described")
     with start_run(keeper, "persona", dry_run=dry_run) as run, writing(run) as applier:
         known = list_personas(applier.store).counts
+        if persona and description is not None and not dry_run:
+            keep_description(run.ledger, persona, description)
         switch(applier, persona)
         if persona and persona not in known:
             by_folded = {other.casefold(): other for other in known}
@@ -134,7 +142,7 @@ def use_persona(keeper: Keeper, name: str, dry_run: bool = False) -> Run:
 def follow_persona(keeper: Keeper) -> None:
     """For `serve`: hide late arrivals and put wiped tags back. It starts a run only if there is work."""
     with keeper.store() as store, keeper.ledger() as ledger:
-        announce(keeper, store.persona())
+        announce(keeper, ledger, store.persona())
         tagged = store.with_persona_tags().memories
         successors = Successors(store)
         planned = plan_visibility(tagged, store.persona())

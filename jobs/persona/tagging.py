@@ -1,10 +1,12 @@
 """After a switch, the model finds the untagged memories that belong to the outgoing persona."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
+
+from pydantic import BaseModel
 
 from jobs.confidential.entries import may_leave_machine
-from jobs.core.memory import PERSONA_PREFIX, Memory, change, digest
+from jobs.core.memory import PERSONA_PREFIX, Decision, Memory, change, digest
 from jobs.engine.apply import writing
 from jobs.engine.keeper import Keeper
 from jobs.engine.run import Run, Trigger, start_run
@@ -14,6 +16,7 @@ from jobs.ledger.database import Ledger
 from jobs.llm.asking import ask
 from jobs.llm.client import prompt
 from jobs.llm.questions import Question
+from jobs.mneme import ties
 from jobs.mneme.store import Store
 from jobs.persona.switch import TAGGING_QUEUE, sync_visibility
 from jobs.triage.planning.routing import Router
@@ -21,6 +24,12 @@ from jobs.triage.planning.routing import Router
 TRIES = 3
 # Whatever the model says: a tag would hide these from every other persona.
 ALWAYS_SHARED = ("health", "safety", "exempt_keyword")
+
+
+class _Ownership(BaseModel):
+    """The model's answer on one entry."""
+
+    owner: Literal["persona", "shared"]
 
 
 def tagging_waits(keeper: Keeper, ledger: Ledger) -> bool:
@@ -54,20 +63,13 @@ def tag_outgoing(keeper: Keeper, trigger: Trigger) -> Run:
             if waiting not in queue:  # the switch was undone meanwhile
                 return run
             # Read again: an entry that has changed no longer matches its answer.
-            applier.apply(
-                [
-                    change(
-                        m,
-                        replace(m, tags=(*m.tags, PERSONA_PREFIX + persona)),
-                        "tag",
-                        "model",
-                        "persona_trait",
-                    )
-                    for m in _untagged(applier.store, run.ledger, waiting["before"])
-                    if asked.answers.get(_key(m, persona), {}).get("owner") == "persona"
-                    and router.route(Gist(m)).reason not in ALWAYS_SHARED
-                ]
-            )
+            traits = [
+                m
+                for m in _untagged(applier.store, run.ledger, waiting["before"])
+                if asked.answers.get(_key(m, persona), {}).get("owner") == "persona"
+                and router.route(Gist(m)).reason not in ALWAYS_SHARED
+            ]
+            applier.apply([_tagged(memory, persona) for memory in traits])
             sync_visibility(applier)
             if asked.stopped:
                 run.note("model_stopped", reason=asked.stopped)
@@ -77,7 +79,7 @@ def tag_outgoing(keeper: Keeper, trigger: Trigger) -> Run:
 
 
 def _untagged(store: Store, ledger: Ledger, before: str) -> list[Memory]:
-    chosen = ledger.choices.of("pinned", "shared", "restored")
+    chosen = ledger.choices.of("pinned", "shared", "restored") | ties.pinned(store)
     return [
         memory
         for memory in store.visible().memories
@@ -88,9 +90,14 @@ def _untagged(store: Store, ledger: Ledger, before: str) -> list[Memory]:
     ]
 
 
+def _tagged(memory: Memory, persona: str) -> Decision:
+    after = replace(memory, tags=(*memory.tags, PERSONA_PREFIX + persona))
+    return change(memory, after, "tag", "model", "persona_trait")
+
+
 def _key(memory: Memory, persona: str) -> str:
     return digest("owner", persona, memory.title, memory.content)
 
 
-def _check(reply: dict[str, Any]) -> ModelReply | None:
-    return {"owner": reply["owner"]} if reply.get("owner") in ("persona", "shared") else None
+def _check(reply: dict[str, Any]) -> ModelReply:
+    return _Ownership.model_validate(reply).model_dump()

@@ -297,3 +297,70 @@ def test_the_tag_command_takes_a_name_with_spaces_and_keeps_other_tags(world):
     assert json.loads(world.store.row(key)["tags"]) == ["style", "persona:Ada Lin"]
     assert "nothing was changed" in world.cli("persona", "tag", key, "Ada Lin")
     assert "nonsense" in world.cli("persona", "tag", "nonsense", "a", code=1)
+
+
+@pytest.mark.parametrize(
+    "tag", ["persona：小满", "Persona:小满", "PERSONA : 小满", " #persona:小满", "Ｐｅｒｓｏｎａ：小满"]
+)
+def test_every_spelling_of_the_tag_gives_an_entry_to_its_persona(world, tag):
+    key, shared = (
+        world.store.add(TRIVIA, tags=[tag]),
+        world.store.add(ALLERGY, tags=["personal:health", "persona"]),
+    )
+    use_persona(world.keeper(), "管家")
+    assert world.store.visible() == {shared}
+    use_persona(world.keeper(), tag)
+    assert world.store.visible() == {key, shared}
+    assign_persona(world.keeper(), key, "none")
+    assert world.store.row(key)["tags"] == "[]"
+
+
+def test_tagging_neither_sends_nor_tags_an_entry_that_is_pinned_in_mneme(world, model):
+    pinned, _ = trait(world, title="钉住的"), trait(world)
+    world.store.sql("CREATE TABLE IF NOT EXISTS pinned_memories (memory_id TEXT, created_at TEXT, note TEXT)")
+    world.store.sql("INSERT INTO pinned_memories (memory_id, created_at) VALUES (?, '')", pinned)
+    model.answer = lambda item: {"owner": "persona"}
+    use_persona(world.keeper(), "a")
+    use_persona(world.keeper(), "b")
+    tag_outgoing(world.keeper(), "manual")
+    assert [item["title"] for batch in model.batches for item in batch] == ["口头禅"]
+    assert world.store.visible() == {pinned}
+
+
+def test_a_description_is_kept_and_told_whenever_its_persona_is_active(world, model):
+    trait(world, "a")
+    model.answer = rewriting
+    use_persona(world.keeper(), "a", description="不苟言笑")
+    assert "不苟言笑" in world.text("persona.md")
+    rewrite_persona(world.keeper(), "园丁", "爱拿{植物}打比方")
+    use_persona(world.keeper(), "a", dry_run=True, description="只是试试")
+    use_persona(world.keeper(), "a")
+    assert "不苟言笑" in world.text("persona.md")
+    assert "植物" not in world.text("persona.md")
+    use_persona(world.keeper(), "园丁")
+    follow_persona(world.keeper())
+    assert "爱拿{植物}打比方" in world.text("persona.md")
+    use_persona(world.keeper(), "园丁", description="")
+    assert "植物" not in world.text("persona.md")
+
+
+def test_a_rewrite_sends_no_code_and_its_copy_holds_the_real_ones(world, model):
+    text = "自称 KX4417 号，爱写 ⟦A⟧，每天 8:30 提醒吃 250 mg 的药。"
+    world.store.add(title="型号 KX4417", content=text, tags=["persona:a"])
+    use_persona(world.keeper(), "a")
+    model.answer = rewriting
+    rewrite_persona(world.keeper(), "b")
+    assert "4417" not in json.dumps(model.requests[0]["body"])
+    (copy,) = map(world.store.row, world.store.visible())
+    assert (copy["title"], copy["content"]) == ("新 型号 KX4417", text)
+
+
+@pytest.mark.parametrize("written", ["", "A", "[A]", "⟦A", "⟦A⟧⟦B⟧", "⟦A⟧⟦Z⟧", "⟦ A ⟧"])
+def test_no_copy_is_made_where_the_model_garbles_a_mask(world, model, written):
+    garbled = world.store.add(title="自称", content="自称 KX4417 号。", tags=["persona:a"], days_ago=2)
+    world.store.add(title="别名", content="别名 QZ9082。", tags=["persona:a"])
+    use_persona(world.keeper(), "a")
+    model.answer = lambda item: item | {"content": item["content"].replace("⟦A⟧", written)}
+    run = rewrite_persona(world.keeper(), "b")
+    assert run.skipped == {garbled: "rewrite_garbled"}
+    assert [world.store.row(key)["content"] for key in world.store.visible()] == ["别名 QZ9082。"]

@@ -27,10 +27,13 @@ def list_command(console: KeeperConsole) -> None:
 
 @KeeperConsole.command("use")
 @click.argument("name", nargs=-1, required=True)
+@click.option("--description", help="What the persona is like. It is kept, and told to the agent.")
 @dry_run_option
-def use_command(console: KeeperConsole, name: tuple[str, ...], dry_run: bool) -> None:
+def use_command(
+    console: KeeperConsole, name: tuple[str, ...], description: str | None, dry_run: bool
+) -> None:
     """Show only this persona's memories and the shared ones. `none` shows all."""
-    console.show_run(use_persona(console.worker, " ".join(name), dry_run))
+    console.show_run(use_persona(console.worker, " ".join(name), dry_run, description))
     if not dry_run:
         _tag_unless_served(console)
 
