@@ -7,6 +7,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from jobs.confidential.finding import masked
 from jobs.core.clock import from_ms
 from jobs.core.host import joined
 from jobs.diary.changes import Changes
@@ -175,8 +176,10 @@ def _who_page(settings: Settings, diary: Diary, name: str) -> dict[str, str]:
     try:
         if path.stat().st_size > MAX_WHO_PAGE_BYTES:
             return {"name": name, "problem": "too_large"}
-        return {"name": name, "problem": "", "text": path.read_text("utf-8-sig").strip()}
+        text = path.read_text("utf-8-sig").strip()
     except UnicodeDecodeError:
         return {"name": name, "problem": "not_utf8"}
     except OSError:
         return {"name": name, "problem": "unreadable"}
+    shown = masked(text)
+    return {"name": name, "problem": "" if shown == text else "masked", "text": shown}

@@ -299,3 +299,11 @@ def test_a_file_is_pending_exactly_while_no_verdict_has_answered_for_its_last_ed
             changes.answer(shown[1], now)
             answered = shown[0]
         assert changes.pending.keys() == {name for name, when in edited.items() if when > answered}
+
+
+def test_a_secret_on_the_who_page_is_masked_for_the_model_and_stays_in_the_file(world):
+    page = "我叫小禾。家里的门禁密码是 482913。"
+    world.write_diary("我是谁.md", text=page)
+    DiaryWatch(world.keeper()).check()
+    assert "我叫小禾。家里的门禁密码是 ••••••。" in world.text("memory.md")
+    assert (world.diary / "我是谁.md").read_text("utf-8") == page
