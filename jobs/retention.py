@@ -1,26 +1,30 @@
-"""Keeping the volume bounded. Pins, people's choices and past verdicts are never dropped."""
+"""Keeping the volume bounded. Pins, people's choices, past verdicts and removed entries are never dropped."""
 
-import re
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from jobs.core.clock import from_iso, to_iso
 from jobs.core.errors import KeeperError
 from jobs.engine.clock_guard import Timeline, watch_clock
 from jobs.engine.keeper import Keeper
 from jobs.engine.pairing import Pairing
+from jobs.engine.removed import read_old_purges
+from jobs.erase.record import note_erased
 from jobs.ledger.database import Ledger
+from jobs.ledger.kept_rows import open_removed
 from jobs.llm.providers.dsh import remove_abandoned
+from jobs.mneme.snapshot import time_taken
 
 REQUEST_ID_DAYS = 30
 ABANDONED_FILE_SECONDS = 3600
-_SNAPSHOT_TIME = re.compile(r"\.?(?:first|purge|rows)-(\d{8}-\d{6})-")
 
 
 def tidy(keeper: Keeper) -> None:
     now = keeper.clock()
     with keeper.volume.locked("store"), keeper.ledger() as ledger:
         timeline = watch_clock(keeper, ledger)
+        read_old_purges(keeper, ledger)
+        note_erased(keeper, ledger)
         snapshots = _expire_snapshots(keeper, timeline)
         runs = 0 if timeline.has_jumped else _expire_records(keeper, ledger, timeline)
         # The store job reports a store that is away. Before-images stay: it may be the wrong store.
@@ -39,8 +43,7 @@ def tidy(keeper: Keeper) -> None:
 def _expire_snapshots(keeper: Keeper, timeline: Timeline) -> int:
     settings, expired = keeper.settings, 0
     for path in keeper.volume.snapshots.iterdir():
-        if named := _SNAPSHOT_TIME.match(path.name):
-            taken = datetime.strptime(named[1], "%Y%m%d-%H%M%S").replace(tzinfo=settings.zone)
+        if taken := time_taken(path, settings.zone):
             is_old = timeline.now - timeline.corrected(taken) > timedelta(days=settings.snapshot_days)
             # With the store's lane held, a draft can only be what a crash left.
             if path.name.startswith(".") or (is_old and not timeline.has_jumped):
@@ -51,10 +54,12 @@ def _expire_snapshots(keeper: Keeper, timeline: Timeline) -> int:
 
 def _expire_records(keeper: Keeper, ledger: Ledger, timeline: Timeline) -> int:
     cutoff = timeline.now - timedelta(days=keeper.settings.history_days)
+    with open_removed(keeper.volume) as removed:
+        purges = removed.purges()
     needed = [
         run
         for run, started in ledger.runs.started_before(to_iso(cutoff)).items()
-        if timeline.corrected(from_iso(started) or cutoff) >= cutoff or keeper.volume.source_of_undo(run)
+        if timeline.corrected(from_iso(started) or cutoff) >= cutoff or run in purges
     ]
     ledger.inbox.expire(to_iso(timeline.now - timedelta(days=REQUEST_ID_DAYS)))
     ledger.stores.expire(to_iso(cutoff))

@@ -8,7 +8,7 @@ import os
 import tarfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO
 
@@ -124,5 +124,6 @@ def _unpack(tar: tarfile.TarFile, member: tarfile.TarInfo, item: Item, target: P
             file.flush()
             os.fsync(file.fileno())
     if target:
-        os.utime(target, ns=(item.mtime_ns, item.mtime_ns))
+        with suppress(OSError, OverflowError):  # a time that this system cannot hold
+            os.utime(target, ns=(item.mtime_ns, item.mtime_ns))
     return checksum.hexdigest()

@@ -4,14 +4,15 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from jobs.backup.archive import verify, write_archive
 from jobs.backup.gathering import LAST_BACKUP, Contents, gather
-from jobs.backup.manifest import DIARY, Item, Manifest
+from jobs.backup.manifest import Item, Manifest
 from jobs.backup.shelf import Backup, archive_name, backup_folder, described, is_sound, list_backups
 from jobs.backup.thinning import Dated, before_recent_falls, thin_out
+from jobs.core.clock import to_iso
 from jobs.core.errors import KeeperError, as_keeper_error
 from jobs.core.files import PRIVATE_FOLDER, draft_of, rename
 from jobs.core.health import Problem
@@ -19,9 +20,13 @@ from jobs.core.host import on_host
 from jobs.diary.contents import DiaryContents
 from jobs.engine.keeper import Keeper
 from jobs.engine.run import Run, Trigger, start_run
+from jobs.erase.record import note_erased
 from jobs.ledger.database import Ledger
 from jobs.ledger.schema import FORMAT as LEDGER_FORMAT
+from jobs.settings.schema import Settings
 
+# The ledger files a backup to another folder under this name: it says nothing of the nightly one.
+COPY_JOB = "backup-copy"
 _ORIGIN = "backup_origin"  # in the ledger's meta
 _WARNINGS = ("backup_incomplete", "backup_rotten", "backup_shrunk")
 _ATTEMPTS = 3
@@ -31,10 +36,15 @@ def back_up(
     keeper: Keeper, trigger: Trigger = "manual", folder: Path | None = None, afresh: bool = False
 ) -> Run:
     """Into `folder`, or backupDir. `afresh` accepts a backupDir whose earlier backups are all gone."""
-    with start_run(keeper, "backup", trigger) as run:
-        settings = keeper.settings
+    settings = keeper.settings
+    is_usual = folder is None or _is_backup_dir(settings, folder)
+    with (
+        nullcontext() if is_usual else keeper.volume.locked(f"job-{COPY_JOB}"),
+        start_run(keeper, "backup", trigger) as run,
+    ):
+        if not is_usual:
+            run.ledger.run("UPDATE runs SET job = ? WHERE id = ?", COPY_JOB, run.id)
         folder = backup_folder(settings, folder)
-        is_usual = settings.backup_dir is not None and settings.backup_dir.resolve() == folder.resolve()
         shelf = list_backups(settings, folder)
         usual = str(on_host(settings.backup_dir)) if settings.backup_dir else None
         guarded = _last_backup(run.ledger).get("folder")
@@ -57,13 +67,18 @@ def back_up(
             else:
                 earlier = {described(_write(run, contents, folder)): keeper.clock()} | earlier
         if is_usual:
+            note_erased(keeper, run.ledger)
             damaged += _thin_out(run, earlier, contents.diary)
-        problems = _report_problems(
-            run, contents.diary, damaged, before_recent_falls(earlier, keeper.clock())
-        )
+        problems = _report_problems(run, contents, damaged, before_recent_falls(earlier, keeper.clock()))
         if is_usual:
-            run.ledger.meta.set(LAST_BACKUP, {"folder": usual} | problems)
+            good, made = next(iter(earlier.items()))
+            last = {"folder": usual, "file": good.path.name, "bytes": good.size, "made": to_iso(made)}
+            run.ledger.meta.set(LAST_BACKUP, last | problems)
     return run
+
+
+def _is_backup_dir(settings: Settings, folder: Path) -> bool:
+    return settings.backup_dir is not None and settings.backup_dir.resolve() == folder.expanduser().resolve()
 
 
 def backup_warnings(keeper: Keeper, ledger: Ledger) -> list[Problem]:
@@ -115,12 +130,14 @@ def _write(run: Run, contents: Contents, folder: Path) -> Path:
             memories,
             has_diary,
             contents.files,
+            tuple(contents.linked_folders),
+            tuple(contents.keys_left_out),
         )
         try:
             _write_verified(draft, target, manifest, contents)
             break
         except KeeperError:
-            if not (attempts_left and _take_in_diary_edits(contents)):
+            if not (attempts_left and _take_in_edits(contents)):
                 raise
     size = target.stat().st_size
     run.emit("backup.created", file=target.name, bytes=size, files=len(manifest.files))
@@ -135,6 +152,8 @@ def _write_verified(draft: Path, target: Path, manifest: Manifest, contents: Con
         verify(draft)
         rename(draft, target)
     except OSError as error:
+        if error.filename in map(str, contents.sources.values()):  # the backup's disk is not to blame
+            raise as_keeper_error(error) from error
         cause = as_keeper_error(error).values["cause"]
         raise KeeperError("backup_failed", path=target.parent, cause=cause) from error
     except KeeperError:
@@ -151,11 +170,11 @@ def _write_verified(draft: Path, target: Path, manifest: Manifest, contents: Con
             os.close(descriptor)
 
 
-def _take_in_diary_edits(contents: Contents) -> bool:
-    """Whether the diary was written to while we packed it, which is why a checksum can fail."""
+def _take_in_edits(contents: Contents) -> bool:
+    """Whether a person's file was written to while we packed it, which is why a checksum can fail."""
     before = dict(contents.files)
     for name in before:
-        if name.startswith(DIARY):
+        if not contents.sources[name].is_relative_to(contents.scratch):
             try:
                 contents.files[name] = Item.of(contents.sources[name])
             except FileNotFoundError:
@@ -174,10 +193,10 @@ def _thin_out(run: Run, backups: Dated, diary: DiaryContents) -> list[Path]:
 
 
 def _report_problems(
-    run: Run, diary: DiaryContents, damaged: list[Path], fuller: list[Backup]
+    run: Run, contents: Contents, damaged: list[Path], fuller: list[Backup]
 ) -> dict[str, int]:
     """Returns a count for each warning."""
-    offloaded, links = len(diary.offloaded), len(diary.unreachable)
+    offloaded, links = len(contents.diary.offloaded), len(contents.diary.unreachable) + contents.unread
     if offloaded or links:
         run.emit("backup.incomplete", "warning", count=offloaded + links, links=links)
     if offloaded:

@@ -12,28 +12,47 @@ from pydantic import AwareDatetime, Field, TypeAdapter
 from jobs.core.clock import to_iso
 from jobs.core.encoding import to_bytes
 from jobs.core.errors import KeeperError
+from jobs.mneme.export import FILE_FOLDERS
+from jobs.mneme.location import STORE_FILE
+from jobs.mneme.mirror.render import MIRROR_NAMES
 
-FORMAT = 1
+FORMAT = 2
 MAX_MANIFEST_BYTES = 100_000_000
 
 MANIFEST = "manifest.json"
 MEMORIES = "memories.jsonl"
-STORE = "memory/memory.db"
+MEMORY = "memory/"
+STORE = MEMORY + STORE_FILE
+MIRROR = tuple(MEMORY + name for name in MIRROR_NAMES)
+MEMORY_FOLDERS = {name: f"{MEMORY}{name}/" for name in FILE_FOLDERS}
 VERDICT = "state.json"
 DIARY = "diary/"
 VOLUME = "keeper/"
 LEDGER = VOLUME + "ledger.db"
+REMOVED = VOLUME + "removed.db"
+ERASED = VOLUME + "erased-ids.txt"
 LEDGER_LOST = VOLUME + "ledger.lost"
 SAVED_SETTINGS = VOLUME + "settings.json"
 DIARY_CHANGES = VOLUME + "diary-changes.json"
-SNAPSHOTS = VOLUME + "snapshots/"
-_FIXED_NAMES = (MEMORIES, STORE, VERDICT, LEDGER, LEDGER_LOST, SAVED_SETTINGS, DIARY_CHANGES)
+SNAPSHOTS = VOLUME + "snapshots/"  # only in format 1
+_FIXED_NAMES = (
+    MEMORIES,
+    STORE,
+    VERDICT,
+    LEDGER,
+    REMOVED,
+    ERASED,
+    LEDGER_LOST,
+    SAVED_SETTINGS,
+    DIARY_CHANGES,
+    *MIRROR,
+)
 
 
 class Item(NamedTuple):
     sha256: str
     size: Annotated[int, Field(ge=0)]
-    mtime_ns: Annotated[int, Field(gt=-(2**63), lt=2**63)]
+    mtime_ns: int
 
     @classmethod
     def of(cls, path: Path) -> "Item":
@@ -55,6 +74,8 @@ class Manifest:
     memories: int | None  # None without a store
     has_diary: bool
     files: dict[str, Item]
+    linked_folders: tuple[str, ...] = ()  # by their names in the archive
+    keys_left_out: tuple[str, ...] = ()  # mneme's settings that had one
     format: int = FORMAT
 
     @property
@@ -94,7 +115,7 @@ def is_allowed(name: str) -> bool:
     """Whether a member has a place of its own in the folders that a restore fills."""
     if name in _FIXED_NAMES:
         return True
-    if not name.startswith((DIARY, SNAPSHOTS)) or "\0" in name:
+    if not name.startswith((DIARY, SNAPSHOTS, *MEMORY_FOLDERS.values())) or "\0" in name:
         return False
     parts = name.split("/")[1:]
     # The first test catches this system's own separators, drives and empty parts.

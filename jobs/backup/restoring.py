@@ -5,43 +5,81 @@ import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import Timeout
 
 from jobs.backup import manifest as names
 from jobs.backup.archive import verify
 from jobs.backup.restore_plan import Part, RestorePlan, plan_parts
+from jobs.brief.index import index_path, remove_index
+from jobs.brief.job import LOCK as BRIEF_LOCK
+from jobs.brief.job import refresh_brief
 from jobs.core.errors import KeeperError, as_keeper_error
-from jobs.core.files import PRIVATE_FOLDER, draft_of
+from jobs.core.files import PRIVATE_FOLDER
 from jobs.core.host import joined
+from jobs.core.volume import Volume
 from jobs.diary.changes import Changes
 from jobs.diary.scanning import scan_folder
 from jobs.engine.keeper import Keeper
 from jobs.engine.run import log_failure, new_run_id
+from jobs.erase.again import erase_again, erased_so_far
+from jobs.erase.record import ids_recorded_in, record_in
+from jobs.ledger.kept_rows import REMOVED_FILE, open_removed
 
 Move = tuple[Path, Path]
 
+# These are added to the volume's own, since going back must not forget what was purged or erased since.
+_ADDED = (names.REMOVED, names.ERASED)
 
-def restore_backup(keeper: Keeper, previewed: RestorePlan) -> list[str]:
-    """Returns the folders that hold what was replaced.
 
-    This is no recorded run: the ledger is among what it replaces, and may be damaged.
-    """
+class Restored(NamedTuple):
+    set_aside_in: list[str]  # the folders that hold what was replaced
+    erased_again: int
+
+
+def restore_backup(keeper: Keeper, previewed: RestorePlan) -> Restored:
+    """This is no recorded run: the ledger is among what it replaces, and may be damaged."""
+    had_brief = index_path(keeper.volume).exists()
     try:
         with _alone(keeper):
             refuse_if_in_use(keeper)
             plan = plan_parts(keeper, previewed.archive, previewed.manifest)  # time has passed
             with _unpacked(plan) as arrivals:
+                erased = _carry_over(keeper, plan)
                 refuse_if_in_use(keeper)
                 departures, folders = _departures(plan, new_run_id(keeper))
                 _move_all([*departures, *arrivals])
+            remove_index(keeper.volume)
             for part in plan.parts:
-                if part.name == "diary":
+                if part.folder == keeper.settings.diary_dir and part.name == "diary":
                     _adopt_diary(keeper, plan, part)
     except Exception as error:
         raise log_failure(keeper, "backup-restore", error) from None
-    keeper.log.emit("backup.restored", job="backup-restore", file=plan.archive.name, files=len(arrivals))
-    return folders
+    keeper.log.emit(
+        "backup.restored", job="backup-restore", file=plan.archive.name, files=len(arrivals), erased=erased
+    )
+    with suppress(KeeperError):  # through the plugin, the runner builds it once DSH is back
+        if had_brief and keeper.access.way().name == "direct":
+            refresh_brief(keeper)
+    return Restored(folders, erased)
+
+
+def _carry_over(keeper: Keeper, plan: RestorePlan) -> int:
+    """Erase from the unpacked files what has been erased since, and add their removed entries to ours."""
+    scratches = {part.name: part.scratch for part in plan.parts}
+    volume, unpacked = keeper.volume, Volume(scratches["volume"])
+    shelves = plan.archive.parent, keeper.settings.backup_dir
+    erased = erased_so_far(keeper, filter(None, shelves))
+    erased_before = ids_recorded_in(unpacked.root)
+    count = erase_again(unpacked, scratches.get("store"), erased - erased_before)
+    record_in(volume.root, erased | erased_before)
+    if names.REMOVED in plan.manifest.files:
+        with suppress(KeeperError), open_removed(volume) as removed:  # sets a damaged one aside
+            removed.verify()
+        with open_removed(volume, creating=True) as removed:
+            removed.take_in(unpacked.root / REMOVED_FILE)
+    return count
 
 
 def refuse_if_in_use(keeper: Keeper) -> None:
@@ -64,7 +102,7 @@ def _alone(keeper: Keeper) -> Iterator[None]:
             locks.enter_context(volume.lock_file("serve", wait_seconds=0))
         except Timeout:
             raise KeeperError("restore_runner_up") from None
-        for name in "job-backup", "store", "diary", "settings":
+        for name in "job-backup", BRIEF_LOCK, "store", "diary", "settings":
             locks.enter_context(volume.locked(name))
         yield
 
@@ -72,33 +110,34 @@ def _alone(keeper: Keeper) -> Iterator[None]:
 @contextmanager
 def _unpacked(plan: RestorePlan) -> Iterator[list[Move]]:
     """Yields the moves that put each unpacked file in its place."""
-    scratches = {part.name: draft_of(part.folder / f"restore-{part.name}") for part in plan.parts}
     moves = {
-        name: (scratches[part.name] / path.relative_to(part.folder), path)
+        name: (part.scratch / path.relative_to(part.folder), path)
         for part in plan.parts
         for name, path in part.written.items()
     }
+    targets = {name: plan.parts[0].scratch / name.removeprefix(names.VOLUME) for name in _ADDED}
+    targets |= {name: unpacked for name, (unpacked, _) in moves.items()}
     try:
         for part in plan.parts:
-            shutil.rmtree(scratches[part.name], ignore_errors=True)
+            shutil.rmtree(part.scratch, ignore_errors=True)
             part.folder.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
-            scratches[part.name].mkdir(PRIVATE_FOLDER)
-        if verify(plan.archive, lambda name: moves[name][0] if name in moves else None) != plan.manifest:
+            part.scratch.mkdir(PRIVATE_FOLDER)
+        if verify(plan.archive, targets.get) != plan.manifest:
             raise KeeperError("backup_damaged", path=plan.archive)
         yield list(moves.values())
     except OSError as error:
         raise KeeperError("restore_failed", **as_keeper_error(error).values) from error
     finally:
-        for scratch in scratches.values():
-            shutil.rmtree(scratch, ignore_errors=True)
+        for part in plan.parts:
+            shutil.rmtree(part.scratch, ignore_errors=True)
 
 
 def _departures(plan: RestorePlan, run_id: str) -> tuple[list[Move], list[str]]:
     """The store leaves first and arrives last, so a crash leaves no store, never one with the wrong ledger."""
     moves, folders = [], []
     for part in reversed(plan.parts):
-        # Hidden in the diary, where it would be read as entries.
-        aside = f"{'.' if part.name == 'diary' else ''}before-restore-{run_id}"
+        # Hidden among a person's files, where it would be read as entries and backed up.
+        aside = f"{'.' if part.name in ('diary', *names.MEMORY_FOLDERS) else ''}before-restore-{run_id}"
         moves += [(path, part.folder / aside / path.relative_to(part.folder)) for path in part.set_aside]
         if part.set_aside:
             folders.append(joined(part.shown, aside))

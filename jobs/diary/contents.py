@@ -1,4 +1,4 @@
-"""Every file of the diary, attachments included, for a backup."""
+"""Every file of the diary, or of another folder of the person's files, for a backup."""
 
 import os
 from collections.abc import Iterable
@@ -14,7 +14,8 @@ class DiaryContents:
 
     files: list[str] = field(default_factory=list)
     offloaded: list[str] = field(default_factory=list)  # in iCloud, and not on this disk
-    unreachable: list[str] = field(default_factory=list)  # links
+    unreachable: list[str] = field(default_factory=list)  # links that lead nowhere, and what we may not read
+    linked_folders: list[str] = field(default_factory=list)
 
 
 def diary_contents(folder: Path, without: Iterable[Path] = ()) -> DiaryContents:
@@ -24,6 +25,9 @@ def diary_contents(folder: Path, without: Iterable[Path] = ()) -> DiaryContents:
     links, found = Links(folder), DiaryContents()
     waiting = [(str(folder), "")]
     for path, prefix in waiting:
+        if prefix and not os.access(path, os.R_OK | os.X_OK):
+            found.unreachable.append(prefix.removesuffix("/"))
+            continue
         with os.scandir(path) as listing:
             items = sorted(listing, key=lambda item: item.name)
         for item in items:
@@ -38,6 +42,8 @@ def diary_contents(folder: Path, without: Iterable[Path] = ()) -> DiaryContents:
                 found.files.append(prefix + item.name)
             elif item.is_dir() and links.admit(item):
                 waiting.append((item.path, f"{prefix}{item.name}/"))
+                if item.is_symlink():
+                    found.linked_folders.append(prefix + item.name)
     return found
 
 

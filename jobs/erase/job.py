@@ -1,19 +1,24 @@
 """The steps of an erasure. Each can be run again, so a crash at any point is put right by starting over."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from jobs.brief.index import index_path, remove_index
+from jobs.brief.job import LOCK as BRIEF_LOCK
+from jobs.brief.job import refresh_brief
 from jobs.confidential.finding import masked_entry
 from jobs.core.errors import KeeperError
 from jobs.core.memory import Decision, digest
 from jobs.engine.apply import Applier, writing
 from jobs.engine.keeper import Keeper
 from jobs.engine.run import Trigger, start_run
+from jobs.engine.vanishing import notice_vanished
 from jobs.erase import unfinished, volume_files
+from jobs.erase.record import note_erased
 from jobs.erase.redacting import Redaction
-from jobs.erase.survey import SHORT_ID, Holder, all_versions, identify, survey
+from jobs.erase.survey import SHORT_ID, Holder, Records, all_versions, identify, survey
 from jobs.erase.traces import Version
 from jobs.erase.unfinished import Pending
 from jobs.ledger.erasing import Erasing
@@ -41,13 +46,14 @@ class Erasure:
 
 
 def preview(keeper: Keeper, memory_id: str) -> Erasure:
+    notice_vanished(keeper)
     with start_run(keeper, "erase", dry_run=True) as run, writing(run) as applier:
         key = identify(applier, memory_id)
-        erasure, redaction = _describe(applier, key, all_versions(applier, key))
+        erasure, redaction, _ = _describe(applier, key)
         volume = keeper.volume
-        erasure.tables = erasing.tables_holding(applier.store, redaction, live=True)
+        erasure.tables = erasing.tables_holding(applier.store, redaction)
         needles = [key.encode(), *redaction.traces.as_bytes(redaction.held_by_any)]
-        copies = [*volume_files.snapshots(volume), *volume_files.ledgers_set_aside(volume)]
+        copies = [*volume_files.snapshots(volume), *volume_files.own_databases(volume), index_path(volume)]
         erasure.files = [
             *(
                 path
@@ -59,6 +65,7 @@ def preview(keeper: Keeper, memory_id: str) -> Erasure:
             *(path for path in volume_files.logs(volume) if volume_files.cleaned_log(path, redaction)),
             *volume_files.messages_holding(volume, redaction),
         ]
+        erasure.remaining = volume_files.others_beside_store(applier.store.path, volume, redaction)
     return erasure
 
 
@@ -99,39 +106,52 @@ def finish_erasures(keeper: Keeper) -> None:
 
 @contextmanager
 def _erasing(keeper: Keeper, trigger: Trigger) -> Iterator[Applier]:
+    had_brief = index_path(keeper.volume).exists()
     with start_run(keeper, "erase", trigger) as run, ExitStack() as held:
         for job in _JOBS_TO_WAIT_FOR:
             held.enter_context(keeper.volume.locked(f"job-{job}"))
+        held.enter_context(keeper.volume.locked(BRIEF_LOCK))
         yield held.enter_context(writing(run))
+    with suppress(KeeperError):  # it is logged, and status shows that the brief is missing
+        if had_brief:
+            refresh_brief(keeper)
 
 
-def _describe(applier: Applier, key: str, versions: list[Version]) -> tuple[Erasure, Redaction]:
+def _describe(applier: Applier, key: str) -> tuple[Erasure, Redaction, list[Version]]:
+    records = Records.of(applier)
+    versions = all_versions(records, key, unfinished.noted_versions(applier.run.keeper, key))
     title, content = versions[0] if versions else ("", "")
-    redaction, holders = survey(applier, key, versions)
-    return Erasure(key, *masked_entry(title, content), digest(key, title, content), holders), redaction
+    redaction, holders = survey(records, key, versions)
+    return (
+        Erasure(key, *masked_entry(title, content), digest(key, title, content), holders),
+        redaction,
+        versions,
+    )
 
 
 def _remove_text(applier: Applier, key: str, previewed: str | None = None) -> Erasure:
     run, volume = applier.run, applier.run.keeper.volume
-    versions = all_versions(applier, key)
-    erasure, redaction = _describe(applier, key, versions)
+    erasure, redaction, versions = _describe(applier, key)
     if previewed not in (None, erasure.fingerprint):
         raise KeeperError("erase_changed", id=key)
     unfinished.save(run.keeper, Pending(key, versions))
     # The ledger first: with the entry's decisions gone, no undo can bring it back after a crash.
     run.ledger.erase([key])
+    remove_index(volume)
     Erasing(run.ledger.db).erase(redaction)
-    erasing.erase_from(applier.store, redaction, live=True)
-    erasure.remaining = _clean_mirror(applier, redaction)
+    # Our copies before the store, or the entry would seem to have vanished from it.
     erasure.damaged = volume_files.clean_databases(volume, redaction)
+    erasing.erase_from_store(applier.store, redaction)
+    erasure.remaining = _clean_mirror(applier, redaction)
     volume_files.clean_logs(volume, redaction)
     for path in volume_files.messages_holding(volume, redaction):
         path.unlink(missing_ok=True)
     if not run.ledger.decisions.search(memory=key, action="erase", limit=1):
         applier.apply([Decision(key, "erase", "user", "erased")])
+    note_erased(run.keeper, run.ledger)
     unfinished.save(run.keeper, Pending(key, None))
-    others = volume_files.others_holding(volume, applier.store.path, redaction)
-    erasure.remaining += [path for path in others if path not in erasure.remaining]
+    erasure.remaining += volume_files.others_beside_store(applier.store.path, volume, redaction)
+    erasure.remaining += volume_files.others_in_volume(volume, redaction)
     return erasure
 
 
@@ -153,7 +173,9 @@ def _clear_free_pages(keeper: Keeper) -> bool:
         if ready and not keeper.access.compact():
             return False
         if ready:
-            volume_files.compact_snapshots(keeper.volume)
+            volume_files.compact_snapshots(
+                keeper.volume, min(unfinished.written_ns(keeper, key) for key in ready)
+            )
         for key in ready:
             unfinished.remove(keeper, key)
             keeper.log.emit("erase.finished", job="erase", memory=key)

@@ -3,7 +3,10 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
+
+from ahocorasick_rs import BytesAhoCorasick
 
 from jobs.core.encoding import edited_as_text, to_bytes
 from jobs.erase.traces import ERASED, TEXT_FIELDS, Traces, parsed
@@ -22,6 +25,16 @@ class Redaction:
     def held_by_any(self) -> set[str]:
         return set().union(*self.held.values())
 
+    @cached_property
+    def _anchors(self) -> BytesAhoCorasick:
+        return BytesAhoCorasick([to_bytes(self.memory), *self.traces.anchors()])
+
+    def may_concern(self, *cells: bytes | None) -> bool:
+        return any(self._anchors.find_matches_as_indexes(cell) for cell in cells if cell)
+
+    def mentions(self, name: str) -> bool:
+        return self.traces.mention(name)
+
     def changes(self, row: Mapping[str, Any], owner: str | None, title: str = "") -> dict[str, Any]:
         title = row["title"] if isinstance(row.get("title"), str) else title
         cleaned = {name: self._cleaned(value, name, owner, title) for name, value in row.items()}
@@ -38,6 +51,8 @@ class Redaction:
             spared = self.held.get(owner or "", set())
             return edited_as_text(value, lambda text: self.traces.without(text, spared))
         if not isinstance(value, str) or not value or name == "id" or name.endswith(("_id", "_at")):
+            return value
+        if owner != self.memory and not self.may_concern(to_bytes(value)):
             return value
         if name not in _PROSE_FIELDS and (inner := parsed(value)) is not None:
             cleaned = self._cleaned(inner, name, owner, title)

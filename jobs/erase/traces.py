@@ -3,19 +3,26 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from jobs.confidential.finding import find_secrets, find_suspects
 from jobs.core.encoding import to_bytes
+from jobs.language.sentences import sentences
+from jobs.language.text import HAN
+from jobs.language.timing.saving import DATED_APPEND
 
 ERASED = "[erased]"
-# A shorter sentence could be anyone's, so it is only looked for as a whole line.
+# A shorter sentence of a longer entry could be anyone's, so it is only looked for as a whole line.
 _TELLING_BYTES = 16
 _TELLING_SECRET_CHARS = 6
 _UNMISTAKABLE_SECRET_CHARS = 12
-_SENTENCE_END = re.compile(r"\n|(?<=[。！？；])(?![”’」』）。！？])|(?<=[.!?;])\s")
-_APPEND_STAMP = re.compile(r"^\[\d{4}-[\d:.TZ-]+\] ", re.MULTILINE)
+# An entry that says no more than this has nothing else to be known by.
+_TELLING_WHEN_ALONE = re.compile(rf"\S+ \S+ \S|(?:[{HAN}].*){{4}}")
+_MARKS = "。！？；，.!?;,"
+_CLAUSE_END = re.compile(r"，|,\s")
+# JSON writes these with a backslash.
+_ESCAPED = re.compile(r'["\\/\x00-\x1f\u2028\u2029\ud800-\udfff]')
 # Ids, times, codes and rules: the databases are full of these.
 _NOT_PROSE = re.compile(r"[\da-f:.TZ-]+|[a-z_:]+|[\W_]+")
 TEXT_FIELDS = ("title", "content", "_full_content")
@@ -56,34 +63,55 @@ def versions_in(value: object, key: str, owner: str | None, title: str = "") -> 
                 yield from versions_in(value[name], key, owner, title)
 
 
+def clauses_of(version: Version) -> Iterator[Version]:
+    """A merge may have handed on any one of them."""
+    for sentence in _sentences_of(version.content):
+        yield from (Version("", clause.strip()) for clause in _CLAUSE_END.split(sentence))
+
+
 class Traces:
-    def __init__(self, versions: Iterable[Version]) -> None:
+    def __init__(self, versions: Sequence[Version]) -> None:
         self.secrets: set[str] = set()
-        self._sentences: set[str] = set()
-        self.titles: set[str] = set()
-        self._short_lines: set[str] = set()
+        self.titles = {title.strip() for title, _ in versions} - {""}
+        self._lines = {
+            line.strip() for _, text in versions for line in text.split("\n") if re.search(r"\w", line)
+        }
+        self._text = "\n".join(text for version in versions for text in version).casefold()
+        self._phrases: set[str] = set()  # too short to look for anywhere, so only between punctuation
+        traces: dict[str, str] = {}  # a sentence is one trace, with its closing mark or without
         for title, content in versions:
-            self.titles.add(title.strip())
             for text, label in (title, ""), (content, title):
                 self.secrets.update(_secrets_in(text, label))
-            for part in map(str.strip, _SENTENCE_END.split(_APPEND_STAMP.sub("", content))):
-                if len(to_bytes(part)) >= _TELLING_BYTES and not _NOT_PROSE.fullmatch(part):
-                    self._sentences.add(part)
-            self._short_lines.update(map(str.strip, content.split("\n")))
-        self._short_lines = {line for line in self._short_lines if re.search(r"\w", line)}
-        self.titles.discard("")
+            said = {part: part.rstrip(_MARKS) for part in _sentences_of(content) if _is_prose(part)}
+            telling = [part for part in said if len(to_bytes(part)) >= _TELLING_BYTES]
+            if not telling:
+                telling = [part for part in said if _TELLING_WHEN_ALONE.search(part)]
+                self._phrases.update(said[part] for part in said if part not in telling)
+            traces |= {form: said[part] for part in telling for form in (part, said[part])}
         self._short_secrets = {secret for secret in self.secrets if not _is_telling(secret)}
+        traces |= {secret: secret for secret in self.secrets - self._short_secrets}
         # Longest first, so that a sentence goes whole before the secret in it.
-        anywhere = sorted(self._sentences | (self.secrets - self._short_secrets), key=len, reverse=True)
-        self._spellings = [(spelling, trace) for trace in anywhere for spelling in _spellings(trace)]
+        anywhere = sorted(traces, key=len, reverse=True)
+        self._spellings = [(spelling, traces[form]) for form in anywhere for spelling in _spellings(form)]
+        self._sought = {*traces.values(), *self._short_secrets, *self._phrases, *self._lines, *self.titles}
+
+    def anchors(self) -> set[bytes]:
+        """Text in which none of these occurs holds no trace, however its JSON is escaped."""
+        runs = {max(_ESCAPED.split(trace), key=len) for trace in self._sought} - {""}
+        in_ascii = {json.dumps(run)[1:-1].replace("\\", "\\" * count) for run in runs for count in (1, 2, 4)}
+        return set(map(to_bytes, runs | in_ascii))
+
+    def mention(self, name: str) -> bool:
+        return bool(name.strip() and _spans(name.casefold(), self._text))
 
     def found_in(self, text: str, title: str = "") -> set[str]:
         """The sentences and secrets that `text` shares with the entry."""
         found = {trace for spelling, trace in self._spellings if spelling in text and _spans(spelling, text)}
+        found |= {phrase for phrase in self._phrases if phrase in text and _as_clause(phrase).search(text)}
         return found | {text[start:end] for start, end in self._short_secrets_in(text, title)}
 
     def lines_in(self, text: str) -> set[str]:
-        return {line.strip() for line in text.split("\n")} & (self._short_lines | self.titles)
+        return {line.strip() for line in text.split("\n")} & (self._lines | self.titles)
 
     def without(self, text: str, spared: set[str], title: str = "") -> str:
         for start, end in reversed(self._short_secrets_in(text, title)):
@@ -97,7 +125,10 @@ class Traces:
 
     def without_lines(self, text: str, spared: set[str]) -> str:
         gone = self.lines_in(text) - spared
-        return "\n".join(ERASED if line.strip() in gone else line for line in text.split("\n"))
+        text = "\n".join(ERASED if line.strip() in gone else line for line in text.split("\n"))
+        for phrase in self._phrases - spared:
+            text = _as_clause(phrase).sub(rf"\g<1>{ERASED}", text)
+        return text
 
     def as_bytes(self, spared: set[str], titles: bool = False) -> list[bytes]:
         """For searching a file whose form we do not know."""
@@ -112,6 +143,18 @@ class Traces:
             return []
         spans = ((secret.start, secret.end) for secret in find_secrets(text, title))
         return [(start, end) for start, end in spans if text[start:end] in self._short_secrets]
+
+
+def _sentences_of(content: str) -> list[str]:
+    return sentences(DATED_APPEND.sub("\n", content))
+
+
+def _is_prose(sentence: str) -> bool:
+    return not _NOT_PROSE.fullmatch(sentence.rstrip(_MARKS) or sentence)
+
+
+def _as_clause(phrase: str) -> re.Pattern[str]:
+    return re.compile(rf"(^|[{_MARKS}\]] *){re.escape(phrase)}(?=[{_MARKS}]|$)", re.MULTILINE)
 
 
 def _secrets_in(text: str, title: str) -> Iterator[str]:
@@ -145,4 +188,6 @@ def _spans(spelling: str, text: str) -> list[tuple[int, int]]:
         spelling.isascii() and len(spelling) < _UNMISTAKABLE_SECRET_CHARS
     ):  # not inside an id or a longer number
         pattern = rf"(?<![A-Za-z\d])(?<!\d-){pattern}(?![A-Za-z\d]|-\d)"
+    elif " " in spelling and spelling[-1].isascii() and spelling[-1].isalnum():  # not into a longer word
+        pattern += r"(?![A-Za-z\d])"
     return [match.span() for match in re.finditer(pattern, text)]

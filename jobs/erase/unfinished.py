@@ -34,6 +34,15 @@ def save(keeper: Keeper, pending: Pending) -> None:
     )
 
 
+def noted_versions(keeper: Keeper, memory: str) -> Sequence[Version]:
+    pending = load_all(keeper).get(memory)
+    return (pending.versions if pending else None) or ()
+
+
+def written_ns(keeper: Keeper, memory: str) -> int:
+    return _path(keeper, memory).stat().st_mtime_ns
+
+
 def remove(keeper: Keeper, memory: str) -> None:
     _path(keeper, memory).unlink(missing_ok=True)
 

@@ -1,4 +1,4 @@
-"""Removing one entry, and every copy of its text, from a ledger. It goes by the tables that it finds."""
+"""Removing every copy of one entry's text from a ledger or a file of kept rows, whatever tables it has."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -8,8 +8,8 @@ from typing import Any
 
 from sqlite_utils import Database
 
-from jobs.core.memory import Redactor
 from jobs.ledger.tables import Tables
+from jobs.mneme.erasing import Redactor, condition_on_cells
 
 Row = dict[str, Any]
 _Statement = tuple[str, list[Any]]
@@ -18,6 +18,22 @@ _Statement = tuple[str, list[Any]]
 class Erasing(Tables):
     def ids_beginning(self, prefix: str) -> set[str]:
         return set(self.column("SELECT DISTINCT memory FROM decisions WHERE instr(memory, ?) = 1", prefix))
+
+    def erased_ids(self) -> list[str]:
+        return self.column("SELECT memory FROM decisions WHERE action = 'erase'")
+
+    def was_ever_merged(self, key: str) -> bool:
+        sql = "SELECT 1 FROM decisions WHERE memory = ? AND action = 'merge'"
+        return bool(self.value(sql, key) or self.merged_into(key))
+
+    def merged_into(self, key: str) -> list[str]:
+        """By the merges that stand. `archivings` outlives a merge's decision, but knows nothing of an undo."""
+        merges = "FROM decisions WHERE memory = ?1 AND action = 'merge'"
+        return self.column(
+            f"""SELECT keeper {merges} AND state = 'applied' UNION SELECT survivor FROM archivings
+                WHERE memory = ?1 AND action = 'merge' AND NOT EXISTS (SELECT 1 {merges})""",
+            key,
+        )
 
     def records_of(self, key: str) -> Iterator[tuple[Row, str | None]]:
         """The entry's rows, each with the entry that it belongs to."""
@@ -41,13 +57,14 @@ class Erasing(Tables):
         for table in self.db.tables:
             keys = ["rowid"] if table.use_rowid else table.pks
             where = " AND ".join(f"[{key}] IS ?" for key in keys)
-            for row in table.rows_where(select="rowid, *" if table.use_rowid else "*"):
+            concerned = condition_on_cells(self.db.conn, list(table.columns_dict), redactor.may_concern)
+            for row in table.rows_where(concerned, select="rowid, *" if table.use_rowid else "*"):
                 owner, identity = row.get("memory"), [row[key] for key in keys]
                 if table.name == "decisions" and row["action"] == "erase":
                     continue
                 values = redactor.changes(row, owner)
                 # A model's answer with a hole in it must not be acted on.
-                if owner == redactor.memory or (values and table.name.endswith("answers")):
+                if owner == redactor.memory or (values and table.name.endswith(("answers", "readings"))):
                     statements.append((f"DELETE FROM [{table.name}] WHERE {where}", identity))
                 elif values:
                     assignments = ", ".join(f"[{name}] = ?" for name in values)
@@ -57,8 +74,8 @@ class Erasing(Tables):
 
 
 @contextmanager
-def open_set_aside(path: Path, mode: str) -> Iterator[Erasing]:
-    """A ledger that is no longer in use. It is not migrated."""
+def open_as_found(path: Path, mode: str) -> Iterator[Erasing]:
+    """It is not migrated."""
     with closing(
         sqlite3.connect(f"{path.absolute().as_uri()}?mode={mode}", uri=True, isolation_level=None)
     ) as file:

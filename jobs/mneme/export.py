@@ -1,14 +1,52 @@
-"""The store as plain files: its memories as JSON lines, and the files that make it up."""
+"""The store as plain files: its memories as JSON lines, a copy without its keys, and the files that make it up."""
 
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from sqlite_utils.db import quote_identifier
 
-from jobs.core.encoding import to_text
+from jobs.core.encoding import to_bytes, to_text
 from jobs.core.files import PRIVATE_FILE
 from jobs.mneme.location import STORE_FILE
 from jobs.mneme.mirror.render import MIRROR_NAMES
-from jobs.mneme.store import open_database
+from jobs.mneme.rows import compact_json
+from jobs.mneme.store import Store, open_database
+from jobs.mneme.writing.writes import write_setting
+
+FILE_FOLDERS = ("diaries", "documents")  # beside the store; their files are in no table
+_NAMES_A_KEY = re.compile(r"(api_?key|token|secret|password)$", re.IGNORECASE)
+
+
+def copy_without_keys(copy: Path, target: Path) -> list[str]:
+    """Rebuilt, so that no free page holds a key or erased text. Returns the settings that had a key."""
+    target.touch(PRIVATE_FILE)
+    with open_database(copy, "rw") as store:
+        settings = dict(_settings_without_keys(store))
+        for name, value in settings.items():
+            write_setting(store, name, value)
+        store.query("VACUUM INTO ?", [str(target)])
+    return sorted(settings)
+
+
+def _settings_without_keys(store: Store) -> Iterator[tuple[str, str]]:
+    if not store.columns_of("user_settings"):
+        return
+    for name, value in store.query("SELECT key, value FROM user_settings"):
+        if value and _NAMES_A_KEY.search(str(name)):
+            yield name, ""
+            continue
+        with suppress(ValueError, TypeError):  # not every setting is JSON
+            if (blanked := json.loads(value, object_hook=_keys_blanked)) != json.loads(value):
+                yield name, to_bytes(compact_json(blanked)).decode()
+
+
+def _keys_blanked(values: dict[str, object]) -> dict[str, object]:
+    return values | {
+        name: "" for name, value in values.items() if isinstance(value, str) and _NAMES_A_KEY.search(name)
+    }
 
 
 def export_memories(copy: Path, target: Path) -> int:

@@ -1,93 +1,31 @@
-"""Verified copies of the store, and reading purged rows back from them."""
+"""Copies of the store: verified whole ones, and single rows."""
 
 import json
+import re
 import sqlite3
 from collections.abc import Collection, Iterator
-from contextlib import closing, contextmanager
+from datetime import datetime, tzinfo
 from pathlib import Path
 
 from jobs.core.errors import KeeperError
-from jobs.core.files import PRIVATE_FILE, draft_of, rename
-from jobs.core.memory import Decision, Memory
-from jobs.mneme.references import References
+from jobs.core.files import draft_of, rename
 from jobs.mneme.rows import Row
-from jobs.mneme.store import AMONG, Store, open_database
+from jobs.mneme.store import AMONG, Store
 from jobs.mneme.writing.executor import quoted
 
-# What a purge erases from one of the ledger's decisions: its id, its entry, its title and its two images.
+# What a purge of ledger format 2 took out of a decision: its id, its entry, its title and its two images.
 Texts = tuple[int, str, str, str | None, str | None]
 
-_TEXTS_TABLE = """CREATE TABLE ledger_texts (
-    decision INTEGER PRIMARY KEY, memory_id TEXT, title TEXT, before TEXT, written TEXT)"""
+DAMAGE = ("store_damaged", "not_a_store")  # the codes of a file that cannot be read as a store
+_VECTOR = ("embedding", "embedding_model")
+_NAME = re.compile(r"\.?(?:first|purge|rows)-(\d{8}-\d{6})-")
 
 
 def take_snapshot(store: Store, target: Path) -> None:
-    with _drafting(target) as draft:
-        store.back_up(draft)
-
-
-def save_rows(snapshot: Path, ids: Collection[str], texts: Collection[Texts], target: Path) -> None:
-    """Copy these entries, and the rows that refer to them, into a file that serves an undo as the snapshot does."""
-    with _drafting(target) as draft, open_database(snapshot, "ro") as whole:
-        draft.touch(PRIVATE_FILE)
-        tables = {"memories": list(_rows(whole, ids).values())}
-        for referring in References(whole).rows_of(ids).values():
-            for table, rows in referring.items():
-                tables.setdefault(table, []).extend(rows)
-        with closing(sqlite3.connect(draft)) as part, part:
-            part.execute("BEGIN")
-            for table, rows in tables.items():
-                _copy_table(whole, table, rows, part)
-            part.execute(_TEXTS_TABLE)
-            part.executemany("INSERT INTO ledger_texts VALUES (?, ?, ?, ?, ?)", texts)
-
-
-def texts_in(snapshot: Path, ids: Collection[str]) -> list[Texts]:
-    with open_database(snapshot, "ro") as copy:
-        if not copy.columns_of("ledger_texts"):
-            return []
-        return copy.query(f"SELECT * FROM ledger_texts WHERE memory_id {AMONG}", [json.dumps(list(ids))])
-
-
-def memories_in(snapshot: Path, ids: Collection[str]) -> dict[str, Memory]:
-    with open_database(snapshot, "ro") as copy:
-        return copy.by_id(ids)
-
-
-def revivals(snapshot: Path, ids: Collection[str]) -> dict[str, Decision]:
-    """For each id that the snapshot holds, the decision that puts its row and references back."""
-    with open_database(snapshot, "ro") as copy:
-        references, rows = References(copy).rows_of(ids), _rows(copy, ids)
-        return {
-            key: Decision(
-                key, "restore", "user", "unpurged", memory.title, after=memory, columns=rows[key],
-                references=references[key],
-            )
-            for key, memory in copy.by_id(ids).items()
-        }  # fmt: skip
-
-
-def _rows(store: Store, ids: Collection[str]) -> dict[str, Row]:
-    found = store.rows(f"SELECT * FROM memories WHERE id {AMONG}", [json.dumps(list(ids))])
-    return {row["id"]: row for row in found}
-
-
-def _copy_table(source: Store, table: str, rows: list[Row], target: sqlite3.Connection) -> None:
-    target.execute(source.query("SELECT sql FROM sqlite_master WHERE name = ?", [table])[0][0])
-    columns = source.columns_of(table)
-    names, marks = ", ".join(map(quoted, columns)), ", ".join("?" * len(columns))
-    target.executemany(  # a row that refers to two of the entries comes twice
-        f"INSERT OR IGNORE INTO {quoted(table)} ({names}) VALUES ({marks})",
-        ([row[name] for name in columns] for row in rows),
-    )
-
-
-@contextmanager
-def _drafting(target: Path) -> Iterator[Path]:
     draft = draft_of(target)
     try:
         draft.unlink(missing_ok=True)
-        yield draft
+        store.back_up(draft)
         rename(draft, target)
     except (sqlite3.Error, OSError) as error:
         raise KeeperError("snapshot_failed", path=target.parent, cause=error) from error
@@ -98,3 +36,52 @@ def _drafting(target: Path) -> Iterator[Path]:
     finally:
         if draft.is_file():
             draft.unlink()
+
+
+def time_taken(snapshot: Path, zone: tzinfo) -> datetime | None:
+    """By its name. None for a file that is not ours."""
+    named = _NAME.match(snapshot.name)
+    return datetime.strptime(named[1], "%Y%m%d-%H%M%S").replace(tzinfo=zone) if named else None
+
+
+def texts_in(snapshot: Store, ids: Collection[str]) -> list[Texts]:
+    if not snapshot.columns_of("ledger_texts"):
+        return []
+    return snapshot.query(f"SELECT * FROM ledger_texts WHERE memory_id {AMONG}", [json.dumps(list(ids))])
+
+
+def among(column: str, ids: Collection[str] | None) -> tuple[str, list[str]]:
+    """A condition and its parameters. None stands for every id."""
+    return ("1", []) if ids is None else (f"{column} {AMONG}", [json.dumps(list(ids))])
+
+
+def rows_without_vectors(store: Store, ids: Collection[str]) -> Iterator[Row]:
+    """Oldest first."""
+    return _rows(store, [name for name in store.columns if name not in _VECTOR], ids)
+
+
+def vectors_of(store: Store, ids: Collection[str]) -> dict[str, Row]:
+    """The columns that `rows_without_vectors` leaves out."""
+    names = [name for name in store.columns if name in _VECTOR]
+    return {row["id"]: row for row in _rows(store, ["id", *names], ids)}
+
+
+def row_versions(store: Store, ids: Collection[str] | None) -> dict[str, str]:
+    """For each row, in whatever state, a text that changes when the entry does."""
+    condition, parameters = among("id", ids)
+    version = "printf('%s %d %d %d', updated_at, length(CAST(content AS BLOB)), archived, forgotten)"
+    found = store.query(f"SELECT id, {version} FROM memories WHERE {condition}", parameters)
+    return {key: str(version) for key, version in found if isinstance(key, str)}
+
+
+def writes_counted(store: Store) -> int:
+    """Each writer adds to this, so it falls only when an older copy or another store takes the store's place."""
+    if "generation" not in store.columns_of("mirror_state"):
+        return 0
+    return int(store.query("SELECT total(generation) FROM mirror_state")[0][0])
+
+
+def _rows(store: Store, columns: list[str], ids: Collection[str]) -> Iterator[Row]:
+    condition, parameters = among("id", ids)
+    names = ", ".join(map(quoted, columns))
+    return store.rows(f"SELECT {names} FROM memories WHERE {condition} ORDER BY rowid", parameters)

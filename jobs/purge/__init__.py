@@ -1,1 +1,1 @@
-"""Deleting entries that have been archived for long enough, but never the last copy of a lasting fact."""
+"""Taking entries that have been archived for long enough out of the store. Their text stays in the volume."""

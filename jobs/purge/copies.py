@@ -7,7 +7,7 @@ from functools import cache
 from ahocorasick_rs import AhoCorasick, Implementation
 
 from jobs.core.memory import Memory
-from jobs.language.compare.differences import obstacle
+from jobs.language.compare.differences import says_all
 from jobs.language.gist import Gist
 from jobs.language.text import fold, squash
 from jobs.triage.planning.duplicates import reaches_as_far
@@ -31,7 +31,7 @@ def with_a_copy(archived: Sequence[Memory], living: Sequence[Memory]) -> set[str
         if any((holder.title, holder.content) == (memory.title, memory.content) for holder in usable):
             return True
         comparable = [holder for holder in usable if not (holder.oversized or memory.oversized)]
-        return any(obstacle(gist(holder), gist(memory)) is None for holder in comparable)
+        return any(says_all(gist(holder), gist(memory)) for holder in comparable)
 
     whole = [memory for memory in archived if not memory.stub]
     copied = {m.id for m in whole if is_copied(m, twins[m.content.strip()]) or is_copied(m, twins[m.title])}

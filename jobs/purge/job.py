@@ -1,22 +1,28 @@
-"""The purge job: gathering the facts, and carrying the plan out behind a snapshot."""
+"""The purge job: gathering the facts, keeping each row in the volume, and only then deleting it from the store."""
 
 from dataclasses import replace
 from datetime import datetime
 
 from jobs.core.errors import KeeperError
 from jobs.core.memory import Decision
-from jobs.engine.apply import writing
+from jobs.engine.apply import Applier, writing
 from jobs.engine.clock_guard import read_clock
 from jobs.engine.holds import purge_hold
 from jobs.engine.keeper import Keeper
 from jobs.engine.pairing import Pairing
+from jobs.engine.removed import keep_before_purge, read_old_purges
 from jobs.engine.run import Run, Trigger, start_run
+from jobs.engine.vanishing import follow_store
 from jobs.ledger.database import Ledger
+from jobs.ledger.kept_rows import open_removed
 from jobs.mneme import ties
+from jobs.mneme.snapshot import take_snapshot
 from jobs.mneme.store import Store
 from jobs.purge.plan import PurgePlan, find_due, plan_from
 from jobs.purge.risks import Facts
-from jobs.purge.snapshots import save_before_purge
+
+_MAX_TIMES_THE_STORE = 3
+_NEGLIGIBLE_BYTES = 2_000_000
 
 
 def plan_purge(keeper: Keeper, store: Store, ledger: Ledger, at: datetime) -> PurgePlan:
@@ -64,10 +70,7 @@ def purge_with_plan(
                 raise KeeperError("purge_plan_changed")
             for memory, reason in plan.skipped.items():
                 run.skip(memory, reason)
-            decisions = plan.decisions
-            if decisions and not dry_run:
-                decisions = _with_snapshot(run, applier.store, decisions)
-            done = applier.apply(decisions)
+            done = _apply(applier, plan.decisions)
         _report(run, plan, done)
     return run, plan
 
@@ -93,14 +96,43 @@ def _stops(run: Run, hold: KeeperError) -> bool:
     return not run.dry_run
 
 
-def _with_snapshot(run: Run, store: Store, decisions: list[Decision]) -> list[Decision]:
-    """Take the snapshot, and keep only the decisions whose row it is seen to hold."""
-    saved = save_before_purge(run, store, [decision.memory for decision in decisions])
-    run.note("snapshot", days=run.keeper.settings.snapshot_days)
-    for decision in decisions:
-        if saved.get(decision.memory) != decision.before:
-            run.skip(decision.memory, "changed_since", decision.title)
-    return [decision for decision in decisions if decision.memory not in run.skipped]
+def _take_snapshot(run: Run, store: Store) -> None:
+    """Only the latest purge keeps one, apart from a store's first."""
+    volume, ledger = run.keeper.volume, run.ledger
+    read_old_purges(run.keeper, ledger)
+    path = volume.purge_snapshot(run.id)
+    earlier = list(volume.snapshots.glob("purge-*.db"))
+    with open_removed(volume, creating=True) as removed:
+        removed.note_snapshot(path.name)
+    take_snapshot(store, path)
+    with ledger.transaction():
+        is_first = not ledger.stores.current().saved
+        ledger.runs.note(run.id, snapshot=path.name, first_snapshot=is_first or None)
+        ledger.stores.note_snapshot()
+    run.emit("snapshot.taken", file=path.name)
+    for old in earlier:
+        record = ledger.runs.get(old.stem.partition("-")[2])
+        if record and record.store == ledger.stores.current().id and not record.detail.get("first_snapshot"):
+            old.unlink()
+    allowed_bytes = max(_NEGLIGIBLE_BYTES, _MAX_TIMES_THE_STORE * path.stat().st_size)
+    if sum(file.stat().st_size for file in volume.snapshots.glob("*.db")) >= allowed_bytes:
+        path.unlink()
+
+
+def _apply(applier: Applier, decisions: list[Decision]) -> list[Decision]:
+    run, store = applier.run, applier.store
+    if run.dry_run or not decisions:
+        return applier.apply(decisions)
+    ids = [decision.memory for decision in decisions]
+    _take_snapshot(run, store)
+    # The applier deletes a row only while it is as planned, and so as it is kept here.
+    keep_before_purge(run.keeper, store, run.ledger, run.id, ids)
+    try:
+        done = applier.apply(decisions)
+    finally:
+        follow_store(run.keeper, store, run.ledger, ids)  # for those that stayed after all
+    run.note("purged_kept")
+    return done
 
 
 def _report(run: Run, plan: PurgePlan, done: list[Decision]) -> None:

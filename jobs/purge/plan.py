@@ -80,7 +80,7 @@ def plan_from(facts: Facts, settings: Settings, at: datetime) -> PurgePlan:
 def _candidates(facts: Facts, settings: Settings) -> Iterator[Memory]:
     for memory in facts.archived:
         in_scope = settings.purge_scope == "all" or _is_ours(memory, facts)
-        protected = memory.hidden or memory.id in facts.protected
+        protected = memory.hidden or memory.forgotten or memory.id in facts.protected
         if in_scope and not protected and memory.importance <= settings.purge_max_importance:
             yield memory
 

@@ -2,17 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from jobs.core.errors import KeeperError
 from jobs.core.memory import Decision, Memory, change
 from jobs.engine.apply import Applier, writing
 from jobs.engine.keeper import Keeper
+from jobs.engine.removed import removed_entries
 from jobs.engine.run import Run, start_run
+from jobs.engine.vanishing import notice_vanished
 from jobs.ledger.choices import Kind
+from jobs.ledger.kept_rows import RemovedEntry, open_removed
 from jobs.ledger.records import ARCHIVING_ACTIONS, DecisionRecord
 from jobs.ledger.runs import NOT_UNDONE, RunRecord
-from jobs.mneme.snapshot import revivals, texts_in
+from jobs.mneme.erasing import ids_beginning
+from jobs.mneme.rows import Row
+from jobs.mneme.snapshot import vectors_of
+from jobs.mneme.store import open_database
 from jobs.persona.switch import switch_back, sync_visibility
 from jobs.review.settling import take_back
 from jobs.undo.reversals import plan_reversals, time_before
@@ -23,7 +30,6 @@ _CHOICE_BY_REASON: dict[str, Kind] = {
     "unpurged": "unpurged",
     "tag_undone": "shared",
 }
-_HISTORY_SEARCHED = 1000
 
 
 def undo(keeper: Keeper, run_id: str, dry_run: bool = False) -> Run:
@@ -39,7 +45,7 @@ def undo(keeper: Keeper, run_id: str, dry_run: bool = False) -> Run:
         ]
         records = [record for record in written if record.reason not in NOT_UNDONE]
         if purged := [record for record in records if record.action == "purge"]:
-            if done := _revive(applier, run_id, purged):
+            if done := _undo_purge(applier, purged):
                 run.note("unpurged_archived", count=len(done))
         elif "answers" in target.detail:
             # The question is open again, so nothing is shielded from triage.
@@ -59,14 +65,14 @@ def undo(keeper: Keeper, run_id: str, dry_run: bool = False) -> Run:
 
 
 def restore(keeper: Keeper, memory_id: str, dry_run: bool = False) -> Run:
-    """Make one entry visible again, from its snapshot if need be, or give it its old type back."""
+    """Make one entry visible again, from our copy if it has left the store, or give it its old type back."""
+    if dry_run:
+        notice_vanished(keeper)
     with start_run(keeper, "restore", dry_run=dry_run) as run, writing(run) as applier:
-        history = run.ledger.decisions.search(memory=memory_id, limit=_HISTORY_SEARCHED) if memory_id else []
-        is_purged = len({record.memory for record in history}) == 1 and history[0].action == "purge"
-        key = history[0].memory if is_purged else applier.store.find(memory_id).id
+        key = _whole_id(applier, memory_id)
         _restore(applier, [key])
         reason = run.skipped.get(key)
-        if reason in ("memory_hidden", "nothing_to_restore"):
+        if reason in ("memory_hidden", "nothing_to_restore", "snapshot_gone"):
             raise KeeperError(reason, id=key)
         if reason:
             raise KeeperError("not_applied", id=key, reason=reason)
@@ -80,25 +86,40 @@ def restore_all(keeper: Keeper, ids: Sequence[str], dry_run: bool = False) -> Ru
     return run
 
 
+def _whole_id(applier: Applier, prefix: str) -> str:
+    """Of an entry in the store, or of one that has left it."""
+    run = applier.run
+    with open_removed(run.keeper.volume) as removed:
+        gone = set(removed.ids_beginning(prefix))
+    gone.update(r.memory for r in run.ledger.decisions.search(memory=prefix, action="purge", limit=2))
+    present = ids_beginning(applier.store, prefix)
+    if not prefix or prefix in present or not gone - present:
+        return applier.store.find(prefix).id
+    if prefix not in gone and len(gone | present) > 1:
+        raise KeeperError("memory_ambiguous", id=prefix)
+    key = prefix if prefix in gone else gone.pop()
+    for record in run.ledger.decisions.search(memory=key, action="purge", limit=1):
+        _run_on_this_store(applier, record.run)
+    return key
+
+
 def _restore(applier: Applier, ids: list[str]) -> None:
     run = applier.run
-    records = run.ledger.decisions.writes_on(ids)
-    present = applier.store.images(ids)
-    purges: dict[str, list[DecisionRecord]] = defaultdict(list)
-    for record in {r.memory: r for r in records if r.action == "purge" and r.memory not in present}.values():
-        purges[record.run].append(record)
-    revived = {d.memory: d.after for key, purged in purges.items() for d in _revive(applier, key, purged)}
+    absent = set(ids) - applier.store.images(ids).keys()
+    removed = removed_entries(run.keeper, run.ledger, absent) if absent else []
+    revived = {decision.memory for decision in _revive(applier, removed)} if removed else set()
     history = defaultdict(list)
-    for record in run.ledger.decisions.writes_on(ids) if revived else records:
+    for record in run.ledger.decisions.writes_on(ids):
         history[record.memory].append(record)
     memories = applier.store.by_id(ids)
     saved = run.ledger.decisions.times_found("archived")
     decisions = []
     for key in ids:
-        if key in run.skipped or (run.dry_run and key in revived):
+        memory = memories.get(key)
+        if key in run.skipped or (key in revived and (memory is None or memory.visible or memory.hidden)):
             continue
-        if (memory := memories.get(key)) is None:
-            run.skip(key, "purged_since")
+        if memory is None:
+            run.skip(key, "snapshot_gone")
         elif memory.hidden:
             run.skip(key, "memory_hidden", memory.title)
         elif restored := _restored(memory, history[key], saved.get(key)):
@@ -138,24 +159,41 @@ def _reversals(applier: Applier, records: list[DecisionRecord]) -> list[Decision
     return plan.decisions
 
 
-def _revive(applier: Applier, purge_id: str, records: list[DecisionRecord]) -> list[Decision]:
-    run, purge = applier.run, _run_on_this_store(applier, purge_id)
-    if (source := run.keeper.volume.source_of_undo(purge.id)) is None:
-        raise KeeperError("snapshot_gone", name=purge.detail.get("snapshot", ""))
-    ids = [record.memory for record in records]
-    present, saved = applier.store.images(ids), revivals(source, ids)
-    decisions = []
+def _undo_purge(applier: Applier, records: list[DecisionRecord]) -> list[Decision]:
+    run, ids = applier.run, [record.memory for record in records]
+    present = applier.store.images(ids)
+    kept = {entry.memory.id: entry for entry in removed_entries(run.keeper, run.ledger, ids)}
+    waiting = [record for record in records if record.state != "undone" and record.memory not in present]
+    if waiting and not kept:
+        raise KeeperError("snapshot_gone")
     for record in records:
         if record.state == "undone" or record.memory in present:
             run.skip(record.memory, "already_undone", record.title)
-        elif record.memory in saved:
-            decisions.append(replace(saved[record.memory], undoes=record.id))
-        else:
-            run.skip(record.memory, "purged_since")
+        elif record.memory not in kept:
+            run.skip(record.memory, "snapshot_gone")
+    return _revive(applier, [kept[record.memory] for record in waiting if record.memory in kept])
+
+
+def _revive(applier: Applier, entries: list[RemovedEntry]) -> list[Decision]:
+    """Put the rows back as they were, with their vectors if the purge's snapshot still has them."""
+    run, ids = applier.run, [entry.memory.id for entry in entries]
+    purges = {r.memory: r.id for r in run.ledger.decisions.writes_on(ids) if r.action == "purge"}
+    vectors: dict[str, Row] = {}
+    for purge in {entry.run for entry in entries if entry.run}:
+        with suppress(KeeperError), open_database(run.keeper.volume.purge_snapshot(purge), "ro") as snapshot:
+            vectors |= vectors_of(snapshot, [entry.memory.id for entry in entries if entry.run == purge])
+    decisions = [
+        Decision(
+            key, "restore", "user", "unpurged", entry.memory.title, after=entry.memory,
+            columns=entry.row | vectors.get(key, {}), references=entry.references, undoes=purges.get(key),
+        )
+        for key, entry in zip(ids, entries, strict=True)
+    ]  # fmt: skip
     done = _bring_back(applier, decisions)
-    if not run.dry_run:  # with these, the decisions from before the purge can be undone again
-        titles = [(d.undoes, d.memory, d.title, None, None) for d in done if d.undoes]
-        run.ledger.decisions.put_texts_back([*texts_in(source, applier.store.images(ids)), *titles])
+    if not run.dry_run:  # a purge is recorded with no title
+        run.ledger.decisions.put_texts_back(
+            [(d.undoes, d.memory, d.title, None, None) for d in done if d.undoes]
+        )
     return done
 
 

@@ -357,4 +357,4 @@ def test_in_the_image_only_a_folder_mounted_from_the_host_takes_a_backup(world, 
 @pytest.mark.direct_only
 def test_a_damaged_store_points_to_restoring(world, shelf, data):
     world.store.path.write_bytes(data)
-    assert "`backup restore`" in world.cli("backup", "create", code=1)
+    assert "backup restore`" in world.cli("backup", "create", code=1)

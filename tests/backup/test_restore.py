@@ -36,7 +36,7 @@ def archive(world, shelf):
 
 def restore(world, archive, **settings):
     keeper = world.keeper(**settings)
-    return restore_backup(keeper, plan_restore(keeper, archive))
+    return restore_backup(keeper, plan_restore(keeper, archive)).set_aside_in
 
 
 def files(world):
@@ -215,7 +215,7 @@ def test_a_flipped_bit_or_a_cut_is_refused(world, archive):
         ),
         (lambda members: members[1:], "backup_foreign"),
         (lambda members: with_manifest(members, lambda found: found.update(files=None)), "backup_damaged"),
-        (lambda members: with_manifest(members, lambda found: found.update(format=2)), "backup_newer"),
+        (lambda members: with_manifest(members, lambda found: found.update(format=3)), "backup_newer"),
         (
             lambda members: with_manifest(members, lambda found: found.update(ledger_format=99)),
             "backup_newer",
@@ -252,13 +252,15 @@ def test_a_path_that_leaves_the_target_or_a_link_is_refused(world, archive, name
     assert files(world) == before
 
 
-def test_nothing_is_written_through_a_link_that_leaves_the_diary(world, archive):
+def test_nothing_is_written_through_a_link_that_the_files_did_not_come_from(world, archive):
+    rows = world.store.rows()
+    world.store.add(PROJECT)
     shutil.rmtree(world.diary / "2026")
     (elsewhere := world.root / "elsewhere").mkdir()
     (world.diary / "2026").symlink_to(elsewhere)
-    with pytest.raises(KeeperError, check=saying("through a link")):
-        restore(world, archive)
+    assert "linked folder are LEFT OUT" in world.cli("backup", "restore", archive, "--yes")
     assert not list(elsewhere.iterdir())
+    assert world.store.rows() == rows
 
 
 def test_a_restore_that_fails_half_way_is_taken_back(world, archive):

@@ -1,4 +1,4 @@
-"""Purge never takes the last copy of a lasting fact."""
+"""Purge leaves in the store what reads as a lasting fact that no visible entry holds."""
 
 import shutil
 
@@ -107,8 +107,6 @@ def test_a_chain_holds_after_its_middle_has_been_purged(world):
     fold(world, middle, last, "supersede")
     assert later(world, purge_max_importance=4)[0] == {middle}
     assert later(world, purge_max_importance=5)[0] == {first}
-    with world.keeper().ledger() as ledger:
-        assert ledger.archivings.by_id() == {}
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,6 @@ import pytest
 from jobs.core.errors import KeeperError
 from jobs.engine.pins import pin
 from jobs.purge.job import confirm_ledger_loss, purge
-from jobs.retention import tidy
 from jobs.triage.job import triage
 from jobs.undo.job import restore, undo
 from tests.support.stores import ALLERGY, TRIVIA, UNCLEAR, stamp
@@ -25,7 +24,7 @@ def test_only_rows_archived_for_long_enough_and_not_spared_are_deleted(world):
     for spared in (
         {"archived": 0}, {"archived": 0, "forgotten": 1}, {"updated_at": stamp(29)}, {"archived_at": stamp(29)},
         {"updated_at": stamp(-5)}, {"updated_at": "1999"}, {"archived_at": "long ago"}, {"importance": 5},
-        {"forgotten": 1, "tags": ["persona:a", "keeper:hidden"]},
+        {"forgotten": 1}, {"forgotten": 1, "tags": ["persona:a", "keeper:hidden"]},
     ):  # fmt: skip
         old_archive(world, **spared)
     before = world.store.rows()
@@ -80,28 +79,6 @@ def test_references_go_with_the_row_and_undo_brings_all_back_for_good(world):
     undo(world.keeper(), run.id)
     assert dump() == before
     assert not purge(world.keeper()).decisions
-
-
-def test_purged_text_leaves_the_ledger_at_once_and_the_volume_with_the_snapshots(world):
-    world.store.add(title="独一无二的标题", content="今天想吃独一无二的面。", importance=1)
-    triage(world.keeper(archive_low_importance=False))
-    triage(world.keeper(archive_low_importance=True))
-    world.clock.advance(days=31)
-    run = purge(world.keeper())
-
-    def holders():
-        return {
-            path.parent.name
-            for path in world.data.rglob("*")
-            if path.is_file() and "独一无二".encode() in path.read_bytes()
-        }
-
-    assert holders() == {"snapshots"}
-    world.clock.advance(days=15)
-    tidy(world.keeper())
-    assert holders() == set()
-    with pytest.raises(KeeperError, check=saying("has expired")):
-        undo(world.keeper(), run.id)
 
 
 def test_no_snapshot_no_purge_and_nothing_to_delete_no_snapshot(world, monkeypatch):

@@ -3,7 +3,6 @@ import pytest
 from jobs.core.errors import KeeperError
 from jobs.persona.switch import use_persona
 from jobs.purge.job import purge
-from jobs.purge.snapshots import purged_entries
 from jobs.retention import tidy
 from jobs.triage.job import triage
 from jobs.undo.job import restore, restore_all, undo
@@ -175,25 +174,19 @@ def test_a_partial_undo_names_what_it_skipped_and_why(world):
         assert ledger.runs.get(undone.id).detail["skipped"] == {changed: "changed_since"}
 
 
-def test_purged_entries_can_be_found_while_their_snapshot_lasts(world):
+def test_a_purge_can_be_undone_after_its_snapshot_and_the_history_have_expired(world):
     noodles, _ = world.store.add_all([TRIVIA, PROJECT])
     for key in world.store.visible():
         archive(world, key, "reviewed", "user")
     world.clock.advance(days=31)
     run = purge(world.keeper(history_days=1))
-
-    def found(text):
-        tidy(keeper := world.keeper())
-        with keeper.ledger() as ledger:
-            return {key: memory.title for key, memory in purged_entries(keeper, ledger, text=text).items()}
-
-    assert "想吃面" in world.cli("history", noodles)
-    world.clock.advance(days=13)
+    world.clock.advance(days=200)
     purge(world.keeper())
-    assert found("中午") == {noodles: "想吃面"}
+    tidy(world.keeper())
+    assert not list((world.data / "snapshots").iterdir())
+    assert "想吃面" in world.cli("history", noodles)
     assert standing(world, run) == ["undoable"]
-    world.clock.advance(days=2)
-    assert found("") == {}
+    assert undo(world.keeper(), run.id).counts == {"restore": 2}
 
 
 def test_several_entries_are_restored_in_one_run(world):

@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -15,6 +16,7 @@ from jobs.core.clock import to_iso
 from jobs.core.errors import KeeperError, UsageError
 from jobs.core.host import on_host
 from jobs.reports.status.words import local_time
+from jobs.reports.summary import one_line
 
 
 @KeeperConsole.command("create")
@@ -57,22 +59,36 @@ def restore_command(console: KeeperConsole, file: Path, dry_run: bool, yes: bool
     if not console.as_json:
         print_line("\n".join(_preview(console, plan)))
     if dry_run:
-        console.show(_as_json(plan) | {"restored": False}, [console.say("backup.previewed")])
+        console.show(
+            _as_json(plan) | {"restored": False},
+            [*_keys_to_enter(console, plan), console.say("backup.previewed")],
+        )
         return
     if not yes:
         if console.as_json or not sys.stdin.isatty():
             raise UsageError("restore_unconfirmed")
         if not click.confirm(console.say("backup.confirm")):
             raise KeeperError("restore_declined")
-    folders = restore_backup(console.keeper, plan)
+    folders, erased = restore_backup(console.keeper, plan)
     lines = [console.say("backup.set_aside", path=folder) for folder in folders]
+    if erased:
+        lines.append(console.say("backup.erased_again", count=erased))
     console.show(
-        _as_json(plan) | {"restored": True, "set_aside_in": folders}, [*lines, console.say("backup.restored")]
+        _as_json(plan) | {"restored": True, "set_aside_in": folders, "erased_again": erased},
+        [*lines, console.say("backup.restored"), *_keys_to_enter(console, plan)],
     )
 
 
-def _listed(console: KeeperConsole, backup: Backup) -> str:
+def _keys_to_enter(console: KeeperConsole, plan: RestorePlan) -> list[str]:
+    return [
+        console.say(
+            f"backup.key_{name if name in ('vector', 'external_api') else 'other'}", name=one_line(name)
+        )
+        for name in plan.keys_to_enter
+    ]
 
+
+def _listed(console: KeeperConsole, backup: Backup) -> str:
     if backup.problem:
         return console.say("backup.unreadable", name=backup.path.name, reason=backup.problem)
     return console.say(
@@ -86,7 +102,6 @@ def _listed(console: KeeperConsole, backup: Backup) -> str:
 
 
 def _preview(console: KeeperConsole, plan: RestorePlan) -> list[str]:
-
     manifest = plan.manifest
     when = local_time(console.keeper.settings, manifest.created)
     lines = [
@@ -106,11 +121,11 @@ def _preview(console: KeeperConsole, plan: RestorePlan) -> list[str]:
 
 
 def _as_json(plan: RestorePlan) -> dict[str, object]:
-
-    parts = {
-        part.name: {"folder": part.shown, "written": len(part.written), "set_aside": len(part.set_aside)}
-        for part in plan.parts
-    }
+    parts: dict[str, dict[str, Any]] = {}
+    for part in plan.parts:
+        whole = parts.setdefault(part.name, {"folder": part.shown, "written": 0, "set_aside": 0})
+        whole["written"] += len(part.written)
+        whole["set_aside"] += len(part.set_aside)
     return {
         "file": plan.archive.name,
         "created": to_iso(plan.manifest.created),
@@ -118,6 +133,7 @@ def _as_json(plan: RestorePlan) -> dict[str, object]:
         "diary_files": plan.manifest.diary_files,
         "parts": parts,
         "left_out": plan.left_out,
+        "keys_to_enter": plan.keys_to_enter,
     }
 
 

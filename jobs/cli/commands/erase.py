@@ -25,7 +25,7 @@ def erase_command(console: KeeperConsole, memory_id: str, dry_run: bool, yes: bo
         return
     plan = preview(console.keeper, memory_id)
     if dry_run:
-        lines = [*_plan_lines(console, plan), *_out_of_reach(console), console.say("erase.dry_run")]
+        lines = [*_plan_lines(console, plan), *_out_of_reach(console, plan), console.say("erase.dry_run")]
         console.show(_document(plan, plan, dry_run), lines)
         return
     if not console.as_json:
@@ -55,7 +55,6 @@ def _document(plan: Erasure, result: Erasure, dry_run: bool) -> dict[str, object
 
 
 def _plan_lines(console: KeeperConsole, plan: Erasure) -> Iterator[str]:
-
     yield f"{plan.id}  {one_line(plan.title)}"
     if plan.content:
         yield f"  {one_line(plan.content, 200)}"
@@ -72,14 +71,14 @@ def _plan_lines(console: KeeperConsole, plan: Erasure) -> Iterator[str]:
 
 def _result_lines(console: KeeperConsole, done: Erasure) -> Iterator[str]:
     yield console.say("erase.done" if done.finished else "erase.waiting", id=done.id)
-    yield from (console.say("erase.remaining", path=path) for path in done.remaining)
     yield from (console.say("erase.damaged", path=path) for path in done.damaged)
     if done.holders:
         yield console.say("erase.still_held", ids=", ".join(holder.id for holder in done.holders))
-    yield from _out_of_reach(console)
+    yield from _out_of_reach(console, done)
 
 
-def _out_of_reach(console: KeeperConsole) -> Iterator[str]:
+def _out_of_reach(console: KeeperConsole, erasure: Erasure) -> Iterator[str]:
+    yield from (console.say("erase.remaining", path=path) for path in erasure.remaining)
     yield console.say("erase.out_of_reach")
     if folder := console.keeper.settings.backup_dir:
         yield console.say("erase.backups", path=folder)

@@ -48,7 +48,6 @@ def purge_command(
 
 
 def _spared_lines(console: KeeperConsole, spared: list[Spared]) -> Iterator[str]:
-
     for entry in spared:
         title = one_line(masked_memory(entry.memory).title)
         yield console.say(
