@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Protocol
+from typing import Any, Literal
 
 Action = Literal[
     "keep", "move", "merge", "supersede", "archive", "defer", "purge", "restore", "hide", "show", "tag", "copy",
@@ -132,16 +132,6 @@ class Decision:
     @property
     def writes(self) -> bool:
         return self.before is not None or self.after is not None
-
-
-class Redactor(Protocol):
-    """Takes one entry's text out of the rows of any table."""
-
-    @property
-    def memory(self) -> str: ...
-
-    def changes(self, row: Mapping[str, Any], owner: str | None, title: str = "") -> dict[str, Any]:
-        """New values for the cells that hold some of it. `owner` is the entry that the row is about."""
 
 
 def remark(memory: Memory, action: Action, by: Decider, reason: str, other: str | None = None) -> Decision:

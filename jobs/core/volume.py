@@ -49,15 +49,6 @@ class Volume:
     def purge_snapshot(self, run: str) -> Path:
         return self.snapshots / f"purge-{run}.db"
 
-    def purged_rows(self, run: str) -> Path:
-        return self.snapshots / f"rows-{run}.db"
-
-    def source_of_undo(self, run: str) -> Path | None:
-        """The file that still holds what a purge deleted."""
-        return next(
-            (path for path in (self.purged_rows(run), self.purge_snapshot(run)) if path.is_file()), None
-        )
-
     def note_ledger(self) -> None:
         self._saw_ledger = True
         if not self.ledger_made.exists():

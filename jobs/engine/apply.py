@@ -13,6 +13,7 @@ from jobs.engine.pairing import Pairing, attend
 from jobs.engine.reconcile import units_applied
 from jobs.engine.run import Run
 from jobs.engine.successors import Successors
+from jobs.engine.vanishing import follow_store
 from jobs.ledger.stores import FIRST_STORE
 from jobs.mneme.mirror.folder import Mirror
 from jobs.mneme.rows import Change, Row
@@ -45,6 +46,7 @@ def writing(run: Run) -> Iterator["Applier"]:
             run.ledger.runs.note(run.id, store=taken_up.id)
         applier.recover()
         applier.note_unread_edits()
+        follow_store(run.keeper, store, run.ledger)
         try:
             yield applier
         except Exception:
@@ -53,6 +55,8 @@ def writing(run: Run) -> Iterator["Applier"]:
             raise
         applier.pairing.finish()
         applier.refresh_mirror()
+        if written := {decision.memory for decision in run.decisions if decision.writes}:
+            follow_store(run.keeper, store, run.ledger, written)
 
 
 class Applier:
@@ -112,7 +116,6 @@ class Applier:
             self.run.emit(
                 "ledger.reconciled", "warning", pending=len({r.unit for r in pending}), applied=len(applied)
             )
-        self._erase_purged_text()
         self.fold_hand_edits()
         self.refresh_mirror()
 
@@ -176,13 +179,10 @@ class Applier:
             self._ledger.meta.set("mirror_stale", True)
             intents = ([(d, c.before, c.values) for d, c in zip(*pair, strict=True)] for pair in planned)
             numbers = self._ledger.decisions.intend(self.run.id, self.run.keeper.now(), intents)
-            if purged := [c.id for _, changes in planned for c in changes if c.values is None]:
-                self._ledger.meta.set("purging", purged)
         refusals = write_changes(self.store, [changes for _, changes in planned])
         self._ledger.decisions.settle(
             [n for n, refusal in zip(numbers, refusals, strict=True) if not refusal]
         )
-        self._erase_purged_text()
         done = []
         for (unit, _), refusal in zip(planned, refusals, strict=True):
             if refusal == "changed_since":
@@ -227,13 +227,6 @@ class Applier:
             take_snapshot(self.store, path)
             self._ledger.stores.note_snapshot()
             self.run.emit("snapshot.taken", file=path.name)
-
-    def _erase_purged_text(self) -> None:
-        if ids := self._ledger.meta.get("purging"):
-            gone = sorted(set(ids) - self.store.images(ids).keys())
-            with self._ledger.transaction():
-                self._ledger.erase(gone)
-                self._ledger.meta.set("purging", None)
 
 
 def _units(decisions: list[Decision]) -> list[Unit]:

@@ -82,7 +82,7 @@ class Ledger(Tables):
             self.run(f"DELETE FROM review WHERE other {AMONG}", listed(ids))
 
     def erase(self, ids: Collection[str]) -> None:
-        """Remove all text of purged entries. People's choices hold none, and stay."""
+        """Remove all text of these entries. People's choices hold none, and stay."""
         with self.transaction():
             self.drop_caches(ids)
             self.archivings.erase(ids)

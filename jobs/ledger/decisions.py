@@ -46,7 +46,7 @@ class Decisions(Tables):
                 numbers.append(number)
                 for decision, before, written in unit:
                     key = self.run(_INSERT, *_values(run, ts, decision), number, "pending").lastrowid
-                    # A purge's before-image is its snapshot.
+                    # A purge's before-image is in removed.db.
                     if written is not None and decision.action not in SWITCHING_ACTIONS:
                         self.run(
                             "INSERT INTO images VALUES (?, ?, ?, ?)",
@@ -123,12 +123,6 @@ class Decisions(Tables):
         """The entries that the run deleted, and that have not been brought back."""
         sql = "SELECT memory FROM decisions WHERE run = ? AND action = 'purge' AND state = 'applied'"
         return self.column(sql, run)
-
-    def texts_of(self, ids: Collection[str]) -> list[Texts]:
-        """What `Ledger.erase` would take from these entries' decisions."""
-        sql = f"""SELECT id, decisions.memory, title, before, written FROM decisions
-                  LEFT JOIN images ON decision = id WHERE decisions.memory {AMONG}"""
-        return list(self.run(sql, listed(ids)))
 
     def put_texts_back(self, texts: Collection[Texts]) -> None:
         with self.transaction():

@@ -10,6 +10,7 @@ from jobs.core.files import replace_text
 from jobs.core.health import HEARTBEAT_MS
 from jobs.diary.watch import DiaryWatch
 from jobs.engine.keeper import Keeper
+from jobs.engine.vanishing import notice_vanished
 from jobs.erase.job import finish_erasures
 from jobs.llm.limits import reason_to_wait
 from jobs.llm.providers.dsh import dsh_returned
@@ -41,6 +42,7 @@ class Ticks:
         self._following = Following(keeper)
         self._diary_wanted = threading.Event()
         self._turn_ended = threading.Event()
+        self._is_copy_behind = False
         self._skips: dict[str, str | None] = {}
 
     def schedule(self) -> dict[Callable[[], object], float]:
@@ -183,6 +185,9 @@ class Ticks:
             self._activity.turn_ended()
         if self.board.job("store").failures:  # it is back, so what waited on it need not wait longer
             self.board.wake(*NIGHTLY, "persona")
+        if changed or self._is_copy_behind:
+            self._is_copy_behind = True  # also if this fails
+            self._is_copy_behind = not notice_vanished(self.keeper)
         wanted = changed or self.board.is_unfinished("persona") or self._warnings.may_hide_now()
         if wanted and not self.board.is_resting("persona"):
             self.board.attempt("persona", partial(follow_persona, self.keeper))

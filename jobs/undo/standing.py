@@ -4,7 +4,9 @@ from collections.abc import Collection
 from typing import Literal
 
 from jobs.engine.keeper import Keeper
+from jobs.engine.removed import read_old_purges
 from jobs.ledger.database import Ledger
+from jobs.ledger.kept_rows import open_removed
 from jobs.ledger.runs import RunRecord
 
 # Only `undoable` and `partly_undone` leave anything for an undo to do.
@@ -14,6 +16,9 @@ Standing = Literal["nothing", "undoable", "partly_undone", "undone", "snapshot_g
 def standings(keeper: Keeper, ledger: Ledger, runs: Collection[RunRecord]) -> dict[str, Standing]:
     tallies = ledger.runs.tallies(run.id for run in runs)
     store = ledger.stores.current().id
+    read_old_purges(keeper, ledger)
+    with open_removed(keeper.volume) as removed:
+        kept_purges = removed.purges()
 
     def standing(run: RunRecord) -> Standing:
         stands, undone = tallies.get((run.id, "applied"), 0), tallies.get((run.id, "undone"), 0)
@@ -27,7 +32,7 @@ def standings(keeper: Keeper, ledger: Ledger, runs: Collection[RunRecord]) -> di
             return "undone" if undone else "nothing"
         if run.store != store:
             return "other_store"
-        if "snapshot" in run.detail and not keeper.volume.source_of_undo(run.id):
+        if "snapshot" in run.detail and run.id not in kept_purges:
             return "snapshot_gone"
         return "partly_undone" if undone else "undoable"
 
