@@ -6,9 +6,8 @@ import pytest
 
 from jobs.language.timing.saving import Saving, saving_of
 from jobs.review.backlog import backlog
-from jobs.review.settling import settle_all
 from jobs.triage.job import triage
-from jobs.triage.planning.cases import ReviewAnswer
+from tests.support.deciding import move
 from tests.support.stores import ALLERGY, stamp
 
 MEETING = {"title": "评审会", "content": "用户下周二下午三点开评审会", "importance": 5}
@@ -76,7 +75,7 @@ def test_a_dated_append_is_no_rewriting(world, newline):
 
 def test_a_write_of_ours_is_no_new_saving(world):
     key = world.store.add(DENTIST, days_ago=60)
-    settle_all(world.keeper(), [ReviewAnswer("move", (key,))])
+    move(world, key)
     assert reasons(triage(world.keeper())) == [("archive", "expired")]
 
 
@@ -202,3 +201,53 @@ def test_a_lasting_entry_does_not_merge_into_one_that_will_expire(world):
         triage(world.keeper())
         world.clock.advance(days=30)
     assert any("接孩子" in world.store.row(key)["content"] for key in world.store.visible())
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "The user's daughter turns six next Tuesday",
+        "The user's adoption is finalized next Monday",
+        "用户下周三去领房产证",
+        "User signs the lease on the Elm Street flat next Thursday",
+        "The user's new piano is delivered next Monday at 9am.",
+        "The user won't get the keys until next Friday.",
+        "用户明天上午十点去提新车",
+        "用户的房子直到下周五才能交付",
+        "I use the Strava app to log my runs",
+        "Dana completed a certificate course in data analysis",
+    ],
+)
+def test_what_begins_or_leaves_a_fact_is_neither_changed_nor_questioned(world, content):
+    world.store.add(title="", content=content, days_ago=90)
+    assert reasons(triage(world.keeper())) == []
+    assert backlog(world.keeper(), everything=False).cases == []
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "用户到下周末为止都住在酒店",
+        "用户本月在成都出差",
+        "User is off coffee for the rest of this month",
+        "用户下周五之前不方便接电话",
+        "用户到月底都在家办公",
+        "User works from home through next Wednesday.",
+        "User is in Tokyo this month.",
+    ],
+)
+def test_a_state_whose_stated_end_has_passed_goes_or_reaches_review(world, content):
+    world.store.add(title="", content=content, days_ago=90)
+    archived = [reason for _, reason in reasons(triage(world.keeper()))]
+    assert archived + [case.reason for case in backlog(world.keeper()).cases] in (
+        ["expired"],
+        ["maybe_expired"],
+    )
+
+
+def test_an_entry_that_a_person_has_edited_is_asked_about_and_not_archived(world):
+    key, keeper = world.store.add(DENTIST, days_ago=60), world.keeper()
+    with keeper.ledger() as ledger:
+        ledger.run("INSERT INTO choices VALUES (?, 'edited', '', ?)", key, stamp(50))
+    assert reasons(triage(keeper)) == []
+    assert [case.reason for case in backlog(keeper).cases] == ["maybe_expired"]

@@ -52,13 +52,22 @@ def text_features(folded: str, signs: Iterable[str]) -> Features:
     return Features({*tokens, *map(add, tokens, tokens[1:])}, [f"sign {name}" for name in signs])
 
 
+def has_a_name(gist: Gist) -> bool:
+    return bool(_NAME.search(_opening(gist.memory.content)))
+
+
+def has_a_setting(gist: Gist) -> bool:
+    """Whether one named thing is what the entry opens with, or where it takes place."""
+    opening = _opening(gist.memory.content)
+    return bool(_OPENING_SETTING.match(opening) or _SETTING.search(opening))
+
+
 def entry_features(gist: Gist) -> Features:
     signs = list(signs_of(gist))
     if gist.memory.type == "decision":
         signs.append("decision")
-    opening = _opening(gist.memory.content)
-    if _NAME.search(opening):
+    if has_a_name(gist):
         signs.append("name")
-    if _OPENING_SETTING.match(opening) or _SETTING.search(opening):
+    if has_a_setting(gist):
         signs.append("setting")
     return text_features(f"{gist.title}|{gist.body}", signs)

@@ -22,6 +22,7 @@ _TIME_OF_DAY = re.compile(r"\d:\d\d|\d ?[点时]")
 _ZONE_OFFSET = re.compile(r"(?:utc|gmt) ?[+-][\d:]+")
 _WRAPPING = " \t\r\n.。!…*`\"'()"
 _TAG = re.compile(r"</?(?:tool|function|think|system|result|output|error)\w*>|```\w*")
+_PART_END = re.compile(r"[\n.。!,;—]| - ")
 _BLANK_TO_FILL = re.compile(r"\{\{[\w. ]+\}\}|\$?\{\w+\}|[\[<][a-z_ ]+[\]>]")
 _TEMPLATE_VERBS = re.compile(r"\b(?:prefers|likes|wants|when|because|over)\b|喜欢|希望")
 # A longer figure may be a code or a phone number.
@@ -44,6 +45,9 @@ class _Shapes:
         self.label = re.compile(rf"(?:[\W_]|{self.vocabulary.pattern}|{_COUNTERS.pattern})*+")
         self.residue = re.compile("|".join(words["residue"].splitlines()).replace("CLOCK", _CLOCK))
         self.failure = re.compile("|".join(words["failure"].splitlines()))
+        self.marker = re.compile("|".join(map(re.escape, items(words["markers"]))))
+        idle_words = any_of(items(words["idle"]) + items(words["labels"]) + tool_words)
+        self.idle = re.compile(rf"(?:[\W_]|{idle_words}|\d\d?:\d\d)*+")
         self.clock = re.compile(_CLOCK)
 
 
@@ -56,12 +60,23 @@ def is_junk(entry: Memory | Gist) -> bool:
     title, body, shapes = gist.title, gist.body.strip(), _shapes()
     if gist.memory.stub or len(title) + len(body) > MAX_JUNK_CHARS:
         return False
+    if is_marked := _has_a_marker_apart(body):
+        body = shapes.marker.sub("", body)
     bare = (_TAG.sub("", body) if "<" in body or "`" in body else body).strip(_WRAPPING)
-    if shapes.residue.fullmatch(bare):
+    if shapes.residue.fullmatch(bare) or (is_marked and shapes.idle.fullmatch(bare)):
+        title = shapes.marker.sub("", title)
         return not _states_a_fact(title) or bool(shapes.residue.fullmatch(title.strip(_WRAPPING)))
     if shapes.failure.fullmatch(bare) or (bare.startswith(("{", "[")) and _is_hollow_json(bare)):
         return _tells_of_a_tool(title)
     return _is_label(title) and _says_nothing(bare)
+
+
+def _has_a_marker_apart(body: str) -> bool:
+    """As a clause of its own. Inside one, it is part of a rule such as "Reply NO_REPLY if all is well"."""
+    marker = _shapes().marker
+    return bool(marker.search(body)) and any(
+        marker.fullmatch(part.strip(_WRAPPING)) or part.endswith(">") for part in _PART_END.split(body)
+    )
 
 
 def _says_nothing(body: str) -> bool:

@@ -9,15 +9,12 @@ from jobs.language.timing.reading import ANY_MONDAY, read_timing
 
 # Only short entries are archived as passing. A longer story usually has a point.
 BRIEF_LENGTH = 32
+MOST_COMMAS = 2
 # A wish of today's that is this short has no room for anything else.
 WHIM_LENGTH = 14
-# The classifier's chance of small talk that it takes to archive a low preference.
+# The classifier's chance of small talk that it takes to archive an entry.
 ENOUGH_FOR_A_WHIM = 0.5
-ENOUGH_WHEN_DATED = 0.9
-# With no word for when, a wish may be a goal.
-ENOUGH_UNDATED = 0.96
-# The same for an old entry of any importance: where the lists show a small subject, and where they show only one time.
-ENOUGH_AT_ANY_IMPORTANCE = 0.9
+ENOUGH = 0.9
 ENOUGH_WITH_NO_SMALL_SUBJECT = 0.96
 
 LASTING = ("identity", "family", "communication", "discipline")
@@ -36,23 +33,27 @@ def is_brief(gist: Gist, limit: int) -> bool:
     return length(gist.body) <= (limit * 0.75 if len(sentences(gist.body)) > 1 else limit)
 
 
+def tells_of_one_time(gist: Gist) -> bool:
+    signs = signs_of(gist)
+    return bool(signs & {"moment", "recent", "whim"}) and "milestone" not in signs
+
+
 def chance_needed(gist: Gist, any_importance: bool) -> float | None:
     """How sure the classifier must be. None if the word lists do not allow an archive at all."""
     signs = signs_of(gist)
-    if signs & MAY_LAST or not signs & ONE_TIME:
+    if signs & MAY_LAST or not signs & _DATED:
         return None
-    if not is_brief(gist, BRIEF_LENGTH) or _outlasts_its_day(gist):
+    if not is_brief(gist, BRIEF_LENGTH) or gist.body.count(",") > MOST_COMMAS or _outlasts_its_day(gist):
         return None
     if any_importance:
-        if signs & _WORK:
+        if signs & _WORK or not tells_of_one_time(gist):
             return None  # a day's findings at work are told like small talk too
-        is_plain = signs & {"recent", "moment"} and signs & {"everyday", "whim"}
-        return ENOUGH_AT_ANY_IMPORTANCE if is_plain else ENOUGH_WITH_NO_SMALL_SUBJECT
+        return ENOUGH if signs & {"everyday", "whim"} else ENOUGH_WITH_NO_SMALL_SUBJECT
     if len(signs & _OCCASION) < 2:
         return None
     if "recent" in signs and signs & {"whim", "wish"} and is_brief(gist, WHIM_LENGTH):
         return ENOUGH_FOR_A_WHIM
-    return ENOUGH_WHEN_DATED if signs & _DATED and signs & _SMALL else ENOUGH_UNDATED
+    return ENOUGH if signs & _SMALL else ENOUGH_WITH_NO_SMALL_SUBJECT
 
 
 def _outlasts_its_day(gist: Gist) -> bool:

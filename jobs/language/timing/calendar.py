@@ -29,6 +29,7 @@ class Mention(NamedTuple):
     kind: Kind
     last: date
     relative: bool = True
+    under_way: bool = False  # a span that holds the day of saving
 
 
 class Phrase(NamedTuple):
@@ -60,6 +61,24 @@ def day_of_month(saved_on: date, number: int) -> Mention:
 
 def end_of_month(saved_on: date, month: int) -> Mention:
     return Mention(Kind.ROUGH, in_month(saved_on, (month - saved_on.month) % 12), relative=False)
+
+
+def next_days(saved_on: date, days: int) -> Mention:
+    return Mention(Kind.SPAN, after(saved_on, days), under_way=True)
+
+
+def whole_week(saved_on: date, weeks: int) -> Mention:
+    return Mention(Kind.SPAN, in_week(saved_on, weeks), under_way=not weeks)
+
+
+def whole_month(saved_on: date, months: int) -> Mention:
+    """The present month is a span, and another is mostly a rough time for something."""
+    return Mention(Kind.ROUGH if months else Kind.SPAN, in_month(saved_on, months), under_way=not months)
+
+
+def this_season(saved_on: date) -> Mention:
+    """A season, a term or a quarter ends on no one day, but within half a year."""
+    return Mention(Kind.ROUGH, in_month(saved_on, 6), relative=False, under_way=True)
 
 
 def calendar_date(saved_on: date, year: str | None, month: int, number: int) -> Mention:

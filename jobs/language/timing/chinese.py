@@ -16,6 +16,10 @@ from jobs.language.timing.calendar import (
     end_of_month,
     in_month,
     in_week,
+    next_days,
+    this_season,
+    whole_month,
+    whole_week,
 )
 
 CLOCK = r"[\d一二两三四五六七八九十] ?点(?!点|[一二三四五六七八九](?![十刻]))(?<![有差早晚快慢]一点)"
@@ -75,21 +79,27 @@ PHRASES = [
         lambda m, on: Mention(Kind.DAY, in_month(on, _STEPS[m[1]], _number(m[2]))),
     ),
     Phrase(_WEEKS, rf"{_STEP}{_WEEK}(?:的?{_WEEK})?(?:{_WEEKDAY}|末)", _weekday_of_week),
+    Phrase(_WEEKS, rf"{_STEP}{_WEEK}(?![期年边围])", lambda m, on: whole_week(on, _STEPS[m[1]])),
     Phrase(
-        _WEEKS, rf"{_STEP}{_WEEK}(?![期年边围])", lambda m, on: Mention(Kind.SPAN, in_week(on, _STEPS[m[1]]))
+        "月",
+        rf"{_STEP}月[底末]?|(?<![\d一二三四五六七八九十])(?<!\d )月[底末]",
+        lambda m, on: whole_month(on, _STEPS[m[1] or "本"]),
     ),
+    Phrase("年底, 年末", r"(?<![明后去\d])(?:今年?)?年[底末]", lambda _, on: end_of_month(on, 12)),
     Phrase(
-        "月", rf"{_STEP}月|月[底末]", lambda m, on: Mention(Kind.ROUGH, in_month(on, _STEPS[m[1] or "本"]))
+        "学期, 季度, 暑假, 寒假, 夏天, 冬天",
+        r"(?:这个?|本)(?:学期|季度|暑假|寒假|夏天|冬天)",
+        lambda _, on: this_season(on),
     ),
     Phrase(
         "两天, 几天, 些天, 两日, 几日",
         r"(?:这|最近|近|过|今明)[两几些][天日]",
-        lambda _, on: Mention(Kind.SPAN, after(on, FEW_DAYS)),
+        lambda _, on: next_days(on, FEW_DAYS),
     ),
     Phrase(
         "这, 接下来, 未来",
         rf"(?:这|接下来的?|未来) ?{_N} ?{_UNIT}",
-        lambda m, on: Mention(Kind.SPAN, after(on, _days(m))),
+        lambda m, on: next_days(on, _days(m)),
     ),
     Phrase(_UNITS, rf"{_N} ?{_UNIT}[之以]?[后内]", lambda m, on: Mention(Kind.OPEN, after(on, _days(m)))),
     Phrase(

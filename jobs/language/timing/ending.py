@@ -16,15 +16,17 @@ from jobs.language.text import items, length, word_file
 from jobs.language.timing.calendar import Kind, days_of, last_day
 from jobs.language.timing.mentions import CLOCK, MARK, find_mentions
 
-# The classifier's chance that the text is an errand and nothing more: with a word that says so, and without.
-ENOUGH_WITH_A_CUE = 0.4
-ENOUGH_ALONE = 0.6
+# The classifier's chance that the text is an errand and nothing more: where its kind is recognised, and where it is
+# only a thing to do at some time, which a person is asked about.
+ENOUGH_WHEN_RECOGNISED = 0.4
+ENOUGH_TO_ASK = 0.7
 # The same, to archive it although the word lists cannot vouch for every clause.
 ENOUGH_TO_VOUCH = 0.85
-ENOUGH_TO_VOUCH_FOR_A_STATE = 0.7
 ENOUGH_FOR_ANOTHER_SENTENCE = 0.93
 # The other classifier has a veto: this is the most that it may give to the entry's lasting.
-MOST_LASTING = 0.35
+MOST_LASTING = 0.4
+# The same for a named errand with nothing beside it. Any visit to a clinic reads a little like a health fact.
+MOST_LASTING_IF_BARE = 0.7
 # In Chinese characters. A longer text has room for something lasting.
 CERTAIN_LENGTH = 64
 FOLLOW_UP_LENGTH = 12
@@ -33,12 +35,25 @@ CERTAIN_DAYS_AHEAD = 60
 
 _ONE_PARTICULAR_TIME = (Kind.DATE, Kind.DAY, Kind.SPAN)
 _STATE = frozenset({"interruption", "ailment"})
-_ONE_OFF = _STATE | {"booked", "todo", "task"}
+_ONE_OFF = _STATE | {"booked", "errand"}
 _NEVER_ENDS = frozenset({"milestone", "habit", "exempt", "recurring", "changing", "past", "distant"})
+_OUTLASTS_A_STATED_END = _NEVER_ENDS - {"habit", "changing"}
 _OUTLASTS = frozenset({"health", "safety", "taste", "describing"})
 _OUTLASTS_IN_AN_ASIDE = frozenset({"identity", "maybe"})
 _CLAUSE_END = re.compile(r"[,:()—](?!\d)| (?:and|but|because|since|which) ")
 _RANGE = re.compile(rf"{MARK} ?(?:to|until|till|through|[到至~–-]) ?{MARK}")
+# "Until Friday", "for the rest of the month", 到周日为止, 月底前都: it holds up to a day, and no longer.
+_UP_TO_A_DAY = re.compile(
+    rf"\b(?:(?:until|till|til) (?:\w+ ){{0,4}}?|for the ){MARK}"
+    rf"|\b(?:through|thru|(?:rest|remainder) of) (?:the (?:end of )?)?{MARK}"
+    rf"|{MARK}(?:[^,。]{{0,4}}为止|[之以]?前(?:都|一直|暂|先|不|没|住)|剩下|余下)"
+    rf"|到 ?{MARK}(?:都|一直)|(?:直|一直.{{1,4}}|持续|[住待忙停休])到 ?{MARK}"
+)
+# The same words, where the day is when something happens: "won't open until May", "comes through on Friday".
+_NOT_BEFORE_A_DAY = re.compile(
+    r"(?:n't|\bnot|\bcannot) (?!\w+ing\b)[^,.]*\b(?:until|till|til)\b"
+    rf"|\b(?:com|go|fall|get)\w* through|{MARK}[^,。]{{0,4}}才"
+)
 # A title that states something, and an aside that says what someone is.
 _STATEMENT = re.compile(r"\w (?:is|are) \w|.[是叫姓].")
 _APPOSITION = re.compile(r" ?an? ")
@@ -63,7 +78,7 @@ def _cues_in(folded: str) -> Set[str]:
 
 
 def _tells_of_an_errand(folded: str) -> bool:
-    return bool(_cues_in(folded) & _ONE_OFF or CLOCK.search(folded))
+    return bool(_cues_in(folded) & {*_ONE_OFF, "todo"} or CLOCK.search(folded))
 
 
 def _is_follow_up(sentence: str) -> bool:
@@ -84,34 +99,50 @@ class DatedText:
     def _cues(self) -> Set[str]:
         return _cues_in(self._marked)
 
+    @cached_property
+    def _states_its_end(self) -> bool:
+        return bool(_UP_TO_A_DAY.search(self._marked)) and not _NOT_BEFORE_A_DAY.search(self._marked)
+
+    @property
+    def _is_said_of_a_span(self) -> bool:
+        """A span such as "this week" may bound a state or only date an event: enough to ask, and not to archive."""
+        return any(mention.under_way for mention in self.mentions)
+
+    @property
+    def _is_a_state(self) -> bool:
+        return bool(self._cues & _STATE) or self._states_its_end
+
     def possible_end(self) -> date | None:
         """The last day named, unless a word shows that the text outlasts it."""
-        last = last_day(self.mentions, self._saved_on, is_state=bool(self._cues & _STATE))
+        last = last_day(self.mentions, self._saved_on, is_state=self._is_a_state)
         if last is None or last < self._saved_on:
             return None
-        if (self._cues | signs_of(self._gist)) & _NEVER_ENDS or _YEARS.search(self._marked):
+        never = _OUTLASTS_A_STATED_END if self._states_its_end else _NEVER_ENDS
+        if (self._cues | signs_of(self._gist)) & never or _YEARS.search(self._marked):
             return None
         return last if "starting" not in self._cues or self._says_how_long() else None
 
     def end(self) -> date | None:
         last = self.possible_end()
-        if last is None or self._is_only_an_ailment():
+        if last is None or self._is_only_an_ailment() or self._states_its_end:
             return last
-        if self._has_cue(last):
-            return last if self._chance >= ENOUGH_WITH_A_CUE else None
-        return last if self._days(*_ONE_PARTICULAR_TIME) and self._chance >= ENOUGH_ALONE else None
+        if self._is_recognised(last) or self._is_said_of_a_span:
+            return last if self._chance >= ENOUGH_WHEN_RECOGNISED else None
+        is_a_plan = self._days(*_ONE_PARTICULAR_TIME) and _tells_of_an_errand(self._marked)
+        return last if is_a_plan and self._chance >= ENOUGH_TO_ASK else None
 
     def is_certain(self, end: date) -> bool:
         if self._may_hold_more() or not self._days_are_clear(end):
             return False
         if self._is_only_an_ailment():
             return True
-        kind = chances(self._gist)
-        if kind.personal + kind.project > MOST_LASTING:
+        if not self._is_recognised(end) or self._chance < ENOUGH_WHEN_RECOGNISED:
             return False
-        if self._has_cue(end) and not self._has_unexplained_clause:
-            return True
-        return self._chance >= (ENOUGH_TO_VOUCH_FOR_A_STATE if self._cues & _STATE else ENOUGH_TO_VOUCH)
+        kind = chances(self._gist)
+        is_bare = "errand" in self._cues and len(self._clauses) == 1
+        if kind.personal + kind.project > (MOST_LASTING_IF_BARE if is_bare else MOST_LASTING):
+            return False
+        return not self._has_unexplained_clause or self._chance >= ENOUGH_TO_VOUCH
 
     def names_one_occasion(self) -> bool:
         if self._days(*_ONE_PARTICULAR_TIME, Kind.LATELY, Kind.ROUGH):
@@ -124,6 +155,8 @@ class DatedText:
             signs.add("ahead" if day > self._saved_on else "behind" if day < self._saved_on else "same day")
         if CLOCK.search(self._marked):
             signs.add("clock")
+        if self._states_its_end:
+            signs.add("stated end")
         if self._has_unexplained_clause:
             signs.add("unexplained clause")
         return text_features(self._marked, signs)
@@ -155,11 +188,13 @@ class DatedText:
         ailments = tuple(_cue_words().find(self._marked).get("ailment", ()))
         return any(clause.rstrip(f" 了{MARK}").endswith(ailments) for clause in self._clauses)
 
-    def _has_cue(self, end: date) -> bool:
-        # Life events are told with "today" too, so there it takes an hour and a thing still to do.
-        if end == self._saved_on:
-            return bool(CLOCK.search(self._marked) and self._cues & {"todo", "booked"})
-        return _tells_of_an_errand(self._marked)
+    def _is_recognised(self, end: date) -> bool:
+        """As an errand, an appointment or a passing state."""
+        # Life events are told with "today" too, so there it takes an hour as well.
+        is_bounded = self._states_its_end or self._is_said_of_a_span
+        if end == self._saved_on and not (is_bounded or CLOCK.search(self._marked)):
+            return False
+        return self._is_a_state or bool(self._cues & _ONE_OFF)
 
     def _is_only_an_ailment(self) -> bool:
         return self._is_ill and not self._has_unexplained_clause
@@ -168,7 +203,7 @@ class DatedText:
         return days_of(self.mentions, *kinds)
 
     def _says_how_long(self) -> bool:
-        return bool(_RANGE.search(self._marked) or (self._cues & _STATE and len(set(self.mentions)) > 1))
+        return bool(_RANGE.search(self._marked) or (self._is_a_state and len(set(self.mentions)) > 1))
 
     def _days_are_clear(self, end: date) -> bool:
         if (end - self._saved_on).days > CERTAIN_DAYS_AHEAD or end in self._days(Kind.ROUGH):
@@ -185,7 +220,7 @@ class DatedText:
         gist = self._gist
         if length(gist.body) > CERTAIN_LENGTH or _WORTH_LOOKING_UP.search(gist.body):
             return True
-        if (self._cues | signs_of(gist)) & _OUTLASTS:
+        if (self._cues | signs_of(gist)) & (_OUTLASTS | _NEVER_ENDS):
             return True
         is_all_dated = all(MARK in sentence or _is_follow_up(sentence) for sentence in self._sentences)
         if not is_all_dated and self._chance < ENOUGH_FOR_ANOTHER_SENTENCE:

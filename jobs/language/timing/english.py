@@ -17,8 +17,11 @@ from jobs.language.timing.calendar import (
     day_of_month,
     end_of_month,
     figures_date,
-    in_month,
     in_week,
+    next_days,
+    this_season,
+    whole_month,
+    whole_week,
 )
 
 _MONTHS = {name.lower(): number for number, names in enumerate(parserinfo.MONTHS, 1) for name in names}
@@ -41,6 +44,8 @@ _MONTH = rf"({'|'.join(_MONTHS)})\b\.?"
 _WEEKDAY = rf"({'|'.join(_WEEKDAYS)})\b"
 _DAY = r"(\d\d?)(?:st|nd|rd|th)?\b"
 _TO = r" ?(?:[–-]|to|through|until|and) ?"
+# These stay in the text, where they show a deadline or the end of a state.
+_UP_TO = r"(?:(?<=\bby )|(?<=\buntil )|(?<=\btill )|(?<=\bthrough ))"
 _YEAR = r"(?:,? (\d{4})\b)?"
 _LENGTH = rf"(?:a )?(\d{{1,3}}|{'|'.join(_NUMBERS)})[ -](?:more )?({'|'.join(_UNIT_DAYS)})s?\b"
 
@@ -83,25 +88,29 @@ PHRASES = [
         rf"\b(last|this coming|this|next)(?: week,?(?: on)?)? {_WEEKDAY}",
         _weekday_of_week,
     ),
-    Phrase("after next", r"\bweek after next\b", lambda _, on: Mention(Kind.SPAN, in_week(on, 2))),
+    Phrase("after next", r"\bweek after next\b", lambda _, on: whole_week(on, 2)),
     Phrase(
         "week",
         r"\b(?:(last|this|next)|(?:end|rest) of the|all) week\b",
-        lambda m, on: Mention(Kind.SPAN, in_week(on, _STEPS[m[1] or "this"])),
+        lambda m, on: whole_week(on, _STEPS[m[1] or "this"]),
     ),
     Phrase(
         "month",
-        r"\b(?:(last|this|next)|(?:end|rest) of the) month\b",
-        lambda m, on: Mention(Kind.ROUGH, in_month(on, _STEPS[m[1] or "this"])),
+        r"\b(?:(last|this|next)|(?:end|rest|remainder) of the|all) month\b",
+        lambda m, on: whole_month(on, _STEPS[m[1] or "this"]),
+    ),
+    Phrase("year", r"\b(?:end|rest) of (?:the|this) year\b", lambda _, on: end_of_month(on, 12)),
+    Phrase(
+        "semester, term, quarter, summer, winter",
+        r"\b(?:this|(?:end|rest) of the) (?:semester|term|quarter|summer|winter)\b",
+        lambda _, on: this_season(on),
     ),
     Phrase(
         "days",
         r"\b(?:these|past|last|for a) (?:few|couple of) days\b",
-        lambda _, on: Mention(Kind.SPAN, after(on, FEW_DAYS)),
+        lambda _, on: next_days(on, FEW_DAYS),
     ),
-    Phrase(
-        "next, coming", rf"\b(?:next|coming) {_LENGTH}", lambda m, on: Mention(Kind.SPAN, after(on, _days(m)))
-    ),
+    Phrase("next, coming", rf"\b(?:next|coming) {_LENGTH}", lambda m, on: next_days(on, _days(m))),
     Phrase(_UNIT_HINTS, rf"\b(?:in|within) {_LENGTH}", lambda m, on: Mention(Kind.OPEN, after(on, _days(m)))),
     Phrase(
         "tomorrow, yesterday, today, night, just now, this",
@@ -116,12 +125,12 @@ PHRASES = [
     ),
     Phrase(
         _MONTH_HINTS,
-        rf"\b(?:in|by|until|till|through|of|early|mid|late|next)[ -]{_MONTH}",
+        rf"(?:\b(?:in|of|early|mid|late|next)[ -]|{_UP_TO}){_MONTH}",
         lambda m, on: end_of_month(on, _MONTHS[m[1]]),
     ),
     Phrase(
-        "on the, by the, until the",
-        r"\b(?:on|by|until) the (\d\d?)(?:st|nd|rd|th)\b",
+        "on the, by the, until the, till the, through the",
+        rf"(?:\bon |{_UP_TO})the (\d\d?)(?:st|nd|rd|th)\b",
         lambda m, on: day_of_month(on, int(m[1])),
     ),
     Phrase(

@@ -25,7 +25,13 @@ def read_changed(draft: Draft) -> None:
         if gist is None or not draft.in_focus(gist.memory) or not (outcome := _outcome(draft, gist)):
             continue
         (route, by), memory = outcome, gist.memory
-        if route.action == "archive":
+        if route.action == "archive" and memory.id in draft.known.edited:
+            # A person has worked on its text, so whether it goes is for them to say.
+            draft.routes[memory.id] = (
+                Route("defer", "maybe_expired" if route.reason == "expired" else "maybe_lasting"),
+                by,
+            )
+        elif route.action == "archive":
             draft.record([change(memory, replace(memory, archived=True), "archive", by, route.reason)])
         elif memory.type in ROUTED_TYPES or route.action == "defer":
             draft.routes[memory.id] = outcome

@@ -10,13 +10,15 @@ from jobs.language.classify.junk import is_junk
 from jobs.language.classify.kinds import Chances, chances
 from jobs.language.classify.small_talk import (
     BRIEF_LENGTH,
-    ENOUGH_UNDATED,
+    ENOUGH_WITH_NO_SMALL_SUBJECT,
     LASTING,
     MAY_LAST,
     ONE_TIME,
     chance_needed,
     is_brief,
+    tells_of_one_time,
 )
+from jobs.language.classify.work import ENOUGH, odds_needed
 from jobs.language.gist import Gist
 from jobs.language.keywords import Keywords
 from jobs.language.signs import signs_of
@@ -24,12 +26,6 @@ from jobs.language.timing.reading import read_timing
 from jobs.settings.schema import Settings
 
 LOW_IMPORTANCE = 2
-# How many times likelier than not the classifier must find "project".
-ENOUGH_TO_MOVE = 3
-ENOUGH_WITH_AN_UNDERTAKING = 1.5
-# The same, for what may be a rule of the user's: it is said of all cases, or is terse and names nothing.
-ENOUGH_FOR_A_RULE = 12
-TERSE_LENGTH = 20
 # The classifier's chance of small talk at which a person is asked, and at which purge does not spare an entry.
 LIKELY_PASSING = 0.6
 NOT_LASTING = 0.7
@@ -71,7 +67,7 @@ class Router:
         if "person" in signs or (reason in signs and (gist.memory.type == "preference" or "family" in signs)):
             return reason
         # With nobody named, it may be a bug's symptom or a clinic's website.
-        return None if self._reads_as_project(gist, ENOUGH_TO_MOVE) else reason
+        return None if self._reads_as_project(gist, ENOUGH) else reason
 
     def route(self, gist: Gist) -> Route:
         if guard := self.guard(gist):
@@ -92,25 +88,24 @@ class Router:
         return Route("defer", "maybe_lasting")
 
     def is_passing(self, gist: Gist) -> bool:
-        """The classifier alone reads it as small talk. That is enough to ask a person, and not to archive."""
-        if not is_brief(gist, 2 * BRIEF_LENGTH) or self._classify(gist).passing < LIKELY_PASSING:
+        """It reads as small talk on one occasion. That is enough to ask a person, and not to archive."""
+        if not is_brief(gist, 2 * BRIEF_LENGTH) or not tells_of_one_time(gist):
             return False
-        signs = signs_of(gist)
-        return signs.isdisjoint(("taste", "habit")) or not signs.isdisjoint(ONE_TIME)
+        return self._classify(gist).passing >= LIKELY_PASSING
 
     def is_surely_passing(self, gist: Gist) -> bool:
         """Small talk so plain that, once it is old, its importance and type do not matter."""
         return self._agree_on_passing(gist, any_importance=True) and not self.guard(gist)
 
     def _is_project(self, gist: Gist, signs: Set[str], lasting: str | None) -> bool:
-        personal = lasting and "person" in signs
         if self._has_project(gist):
-            return not personal
+            return not (lasting and "person" in signs)
         if self._settings.project_keywords is not None:
             return False
-        if "this_project" in signs and not personal:
+        if "this_project" in signs and "person" not in signs:
             return not self.is_passing(gist)
-        return self._reads_as_project(gist, _odds_to_move(gist, signs))
+        odds = odds_needed(gist)
+        return odds is not None and self._reads_as_project(gist, odds)
 
     def _reads_as_project(self, gist: Gist, odds: float) -> bool:
         chance = self._classify(gist).project
@@ -136,16 +131,8 @@ def reads_as_lasting(memory: Memory, settings: Settings, today: date | None = No
     signs = signs_of(gist)
     if timing.recurs or signs & MAY_LAST or not is_brief(gist, 2 * BRIEF_LENGTH):
         return True
-    needed = NOT_LASTING if signs & {*ONE_TIME, "whim"} else ENOUGH_UNDATED
+    needed = NOT_LASTING if signs & {*ONE_TIME, "whim"} else ENOUGH_WITH_NO_SMALL_SUBJECT
     return chances(gist).passing < min(needed, chance_needed(gist, any_importance=False) or needed)
-
-
-def _odds_to_move(gist: Gist, signs: Set[str]) -> float:
-    if "scoped" not in signs and "person" in signs and signs & {"habit", "universal"}:
-        return ENOUGH_FOR_A_RULE
-    if signs & {"scoped", "undertaking"}:
-        return ENOUGH_WITH_AN_UNDERTAKING
-    return ENOUGH_FOR_A_RULE if "choice" not in signs and is_brief(gist, TERSE_LENGTH) else ENOUGH_TO_MOVE
 
 
 def _finder(*words: str) -> Callable[[Gist], bool]:
