@@ -1,4 +1,4 @@
-"""The diary poll, the idle runner and the page."""
+"""The diary poll and the idle runner."""
 
 import os
 import statistics
@@ -10,11 +10,8 @@ from pathlib import Path
 import httpx
 
 from benchmarks.measuring import configure, cpu_seconds, report, run_command, serving
-from benchmarks.stores import Writer, make_store
-from jobs.core.clock import to_iso
-from jobs.core.memory import Decision
+from benchmarks.stores import make_store
 from jobs.diary.watch import DiaryWatch
-from jobs.engine.keeper import Keeper
 from jobs.web.token import sign_in_link
 from tests.support.world import wait_for
 
@@ -82,48 +79,3 @@ def idle(folder: Path) -> None:
                 "s",
                 0.3,
             )
-
-
-def _fill_ledger(keeper: Keeper, decisions: int) -> None:
-    """A month of runs. Half the decisions are changes, with before-images."""
-    entries = Writer(seed=3).entries(decisions)
-    with keeper.ledger() as ledger, ledger.transaction():
-        for number in range(decisions // 20):
-            run, ts = f"run-{number}", to_iso(keeper.clock() - timedelta(days=30 - 600 * number / decisions))
-            blank = {"type": "preference", "importance": 3, "archived": 0, "forgotten": 0, "source": None}
-            times = {"created_at": ts, "updated_at": ts}
-            batch = [
-                blank | next(entries) | times | {"id": f"{number}-{n}", "embedding": None, "tags": "[]"}
-                for n in range(20)
-            ]
-            made = [
-                Decision(row["id"], "archive" if n < 10 else "keep", "rule", "passing", row["title"])
-                for n, row in enumerate(batch)
-            ]
-            ledger.runs.start(run, "triage", "activity", ts)
-            ledger.decisions.settle(
-                ledger.decisions.intend(run, ts, [[(made[n], batch[n], {"archived": 1})] for n in range(10)])
-            )
-            ledger.decisions.note(run, ts, made[10:])
-            ledger.runs.finish(run, "ok", None, ts)
-
-
-def pages(folder: Path) -> None:
-    store = make_store(folder / "memory", 10_000)
-    keeper = configure(folder, diary_dir=make_diary(folder / "diary", 1000))
-    _fill_ledger(keeper, 100_000)
-    run_command("triage")
-    paths = [
-        "/", "/decisions", "/decisions?page=150", "/decisions/run-7", "/decisions?text=nowhere",
-        "/decisions?action=archive&page=900", "/decisions?action=purge&text=nowhere", "/review", "/review?kind=all&page=3",
-        "/memories", "/memories?page=150", "/memories?text=用户", "/memories?text=nowhere", "/memories?state=left_out",
-        f"/memories/{min(store.visible())}", "/triage", "/purge", "/settings", "/setup", "/metrics",
-    ]  # fmt: skip
-    address = f"http://127.0.0.1:{keeper.settings.http_port}"
-    with serving(folder), httpx.Client(base_url=address, timeout=60) as client:
-        client.get(str(sign_in_link(keeper)))
-        for path in paths:
-            times = [client.get(path).raise_for_status().elapsed.total_seconds() * 1000 for _ in range(7)]
-            report(f"GET {path}", statistics.median(times), "ms", 200)
-            if path in ("/triage", "/purge"):
-                report("  the first visit, which makes the plan", times[0], "ms")
