@@ -90,7 +90,6 @@ def gather(applier: Applier, memories: Sequence[Memory], focus: Collection[str] 
         edited=ledger.choices.of("edited") | applier.waiting_edits.keys(),
         survivors=ledger.decisions.effects("keeper"),
         distinct=ledger.choices.distinct_pairs() | ties.differentiated(store),
-        open_pairs=list(open_links),
         open_reasons={frozenset(pair): reason for pair, reason in open_links.items()},
         today=keeper.clock().astimezone(keeper.settings.zone).date(),
         savings=savings,
@@ -114,6 +113,7 @@ def _with_answers(known: Known, ledger: Ledger) -> Known:
     return replace(
         known,
         natures=natures_among(answers),
+        rulings=rulings_among(answers),
         verdicts=rulings_among(answers),
         refused=refused_among(answers),
     )

@@ -6,10 +6,12 @@ from dataclasses import replace
 from jobs.core.memory import Decision
 from jobs.engine.apply import Applier, writing
 from jobs.engine.keeper import Keeper
+from jobs.engine.late_edits import bring_back_late_edits
 from jobs.engine.run import Run, Trigger, start_run
 from jobs.engine.wiped_tags import repair_tags
 from jobs.ledger.database import Ledger
 from jobs.ledger.records import ARCHIVING_ACTIONS
+from jobs.llm.lessons import release_parked
 from jobs.llm.limits import reason_to_wait
 from jobs.llm.questions import Question
 from jobs.mneme.store import Reading, Store
@@ -86,6 +88,8 @@ def _would_ask_for_cues(applier: Applier, plan: Plan) -> list[Question]:
 
 def _carry_out(run: Run, asks: bool) -> None:
     model_is_ready = asks and not reason_to_wait(run.keeper, run.ledger, backs_off=run.trigger != "manual")
+    if asks and release_parked(run.keeper, run.ledger):
+        run.ledger.meta.set(_LAST_SCOPE, None)  # so that every entry is looked at
     with writing(run) as applier:
         versions = applier.store.versions()
         focus = _focus(run, versions, model_is_ready) if run.trigger == "activity" else None
@@ -143,6 +147,7 @@ def _pass(
     applier: Applier, focus: _Focus, versions: dict[str, tuple[str, int]], awaits_model: bool = False
 ) -> Plan:
     run, store = applier.run, applier.store
+    bring_back_late_edits(applier)
     # First, or a persona's entry that has lost its tag would merge with shared ones.
     retagged = {decision.memory: decision.after for decision in repair_tags(applier)}
     reading = entries_around(store, run.ledger, focus, len(versions))

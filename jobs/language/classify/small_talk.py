@@ -41,7 +41,7 @@ def tells_of_one_time(gist: Gist) -> bool:
 def chance_needed(gist: Gist, any_importance: bool) -> float | None:
     """How sure the classifier must be. None if the word lists do not allow an archive at all."""
     signs = signs_of(gist)
-    if signs & MAY_LAST or not signs & _DATED:
+    if signs & MAY_LAST or not signs & {*_DATED, "whim"}:
         return None
     if not is_brief(gist, BRIEF_LENGTH) or gist.body.count(",") > MOST_COMMAS or _outlasts_its_day(gist):
         return None
@@ -53,7 +53,7 @@ def chance_needed(gist: Gist, any_importance: bool) -> float | None:
         return None
     if "recent" in signs and signs & {"whim", "wish"} and is_brief(gist, WHIM_LENGTH):
         return ENOUGH_FOR_A_WHIM
-    return ENOUGH if signs & _SMALL else ENOUGH_WITH_NO_SMALL_SUBJECT
+    return ENOUGH if signs & _DATED and signs & _SMALL else ENOUGH_WITH_NO_SMALL_SUBJECT
 
 
 def _outlasts_its_day(gist: Gist) -> bool:

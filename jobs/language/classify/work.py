@@ -7,11 +7,12 @@ from jobs.language.gist import Gist
 from jobs.language.signs import signs_in, signs_of
 
 # How many times likelier than not the classifier must find "project".
-ENOUGH_IF_SAID_OUTRIGHT = 0.25
 ENOUGH_IF_POINTED_AT = 1.5
 ENOUGH = 3
 # The same, for what may as well be a rule or a tool of the user's.
 ENOUGH_IN_DOUBT = 12
+# The same, for a piece of work that has no name, and about which nothing has been chosen.
+ENOUGH_UNNAMED = 60
 
 _WORK = frozenset({"undertaking", "component"})
 _PEOPLE = frozenset({"person", "family"})
@@ -31,7 +32,7 @@ def odds_needed(gist: Gist) -> float | None:
         return None
     has_people = signs & _PEOPLE or _opens_with_a_name(gist)
     if "scoped" in signs:
-        return ENOUGH_IF_SAID_OUTRIGHT if "this_project" in signs else ENOUGH_IF_POINTED_AT
+        return ENOUGH_IF_POINTED_AT
     if signs & _OF_A_LIFE and "choice" not in signs:
         return None
     if has_a_setting(gist):
@@ -39,11 +40,13 @@ def odds_needed(gist: Gist) -> float | None:
     if has_people:
         # Apps, courses and trips are part of a life too, so someone must have settled something about one.
         if not signs >= {"undertaking", "choice"}:
-            return None
+            return ENOUGH_UNNAMED if signs >= {"undertaking", "pointing"} else None
         return ENOUGH if has_a_name(gist) else ENOUGH_IN_DOUBT
     if "choice" in signs:
         return ENOUGH if signs & _WORK and not signs & _FOR_ALL_WORK else ENOUGH_IN_DOUBT
-    return ENOUGH_IN_DOUBT if has_a_name(gist) else None
+    if has_a_name(gist):
+        return ENOUGH_IN_DOUBT
+    return ENOUGH_UNNAMED if "undertaking" in signs else None
 
 
 def _opens_with_a_name(gist: Gist) -> bool:

@@ -36,6 +36,7 @@ class Draft:
         self.secrets: list[Memory] = []
         self.inherited: dict[str, tuple[str, Nature]] = {}
         self.survivors = set(known.survivors)
+        self.due: dict[str, int] = {}  # in how many days time alone may change what happens to an entry
         self.to_read: list[str] = []
         self.to_compare: list[Gist] = []
         self._focus = None if focus is None else set(focus)
@@ -93,6 +94,15 @@ class Draft:
             written = self.written_on(gist.memory)
             self._timings[key] = read_timing(gist, written, self.settings.zone) if written else Timing()
         return self._timings[key]
+
+    def is_long_past(self, gist: Gist, day: date | None) -> bool:
+        """Whether its grace is over. Nothing else in a plan reads today's date, so `due` misses no change."""
+        today, grace = self.known.today, self.settings.expiry_grace_days
+        if not (today and day):
+            return False
+        if (days_left := grace + 1 - (today - day).days) > 0:
+            self.due[gist.memory.id] = min(days_left, self.due.get(gist.memory.id, days_left))
+        return days_left <= 0
 
     def version(self, memory: Memory) -> str:
         return version(memory, self.saved_on(memory))

@@ -17,7 +17,6 @@ class Known:
     edited: Collection[str] = frozenset()  # by hand, in the mirror
     survivors: Collection[str] = frozenset()  # they hold the only visible copy of what merged into them
     distinct: Collection[frozenset[str]] = frozenset()
-    open_pairs: Collection[tuple[str, str]] = ()
 
     today: date | None = None  # without it, nothing expires
     savings: Mapping[str, Saving] = field(default_factory=dict)  # where the row alone does not tell
@@ -26,10 +25,11 @@ class Known:
         default_factory=dict
     )  # entries that mneme is dealing with, and the reason
     near: Sequence[tuple[str, str, float]] = ()  # pairs whose stored vectors are close, with their cosine
-    open_reasons: Mapping[frozenset[str], str] = field(default_factory=dict)  # for `open_pairs`
+    open_reasons: Mapping[frozenset[str], str] = field(default_factory=dict)  # the links that are open
     reviewed: Collection[str] = frozenset()  # triaged, and unchanged since a person last worked on review
 
     natures: Mapping[str, Nature] = field(default_factory=dict)  # by `reading_key`
+    rulings: Sequence[GroupRuling] = ()
     verdicts: Sequence[GroupRuling] = ()
     refused: Collection[str] = frozenset()  # questions that the model will not take
     awaits_model: bool = False  # it is about to read, so the rules leave unread entries where they are

@@ -1,7 +1,6 @@
 """Step 1: each entry alone. Is it junk, over, passing, one project's, or lasting?"""
 
 from dataclasses import replace
-from datetime import date
 
 from jobs.confidential.entries import may_leave_machine
 from jobs.core.memory import Decider, Memory, change
@@ -65,14 +64,14 @@ def _outcome(draft: Draft, gist: Gist) -> _Outcome:
 def _by_rule(draft: Draft, gist: Gist) -> Route | None:
     memory, settings = gist.memory, draft.settings
     timing = draft.timing(gist) if is_brief(gist, _LONGEST_ERRAND) else Timing()
-    if settings.archive_expired and _is_long_past(draft, timing.ends):
+    if settings.archive_expired and draft.is_long_past(gist, timing.ends):
         return Route("archive", "expired") if timing.certain else Route("defer", "maybe_expired")
     route = draft.router.route(gist) if memory.type in ROUTED_TYPES else None
     if route and route.action == "archive":
         is_needed = memory.id in draft.survivors or _lay_ahead(draft, memory, timing)
         return Route("defer", "maybe_lasting") if is_needed else route
     may_be_chatter = settings.archive_low_importance and not (timing.ends or memory.personas)
-    if may_be_chatter and draft.router.is_passing(gist) and _is_long_past(draft, draft.saved_on(memory)):
+    if may_be_chatter and draft.router.is_passing(gist) and draft.is_long_past(gist, draft.saved_on(memory)):
         if memory.id not in draft.survivors and draft.router.is_surely_passing(gist):
             return Route("archive", "passing")
         return Route("defer", "maybe_passing")
@@ -84,7 +83,7 @@ def _by_model(draft: Draft, gist: Gist, nature: Nature) -> _Outcome:
     guard = router.guard(gist)
     if reason := _why_over(draft, gist, nature):
         timing = draft.timing(gist)
-        if timing.certain and draft.settings.archive_expired and _is_long_past(draft, timing.ends):
+        if timing.certain and draft.settings.archive_expired and draft.is_long_past(gist, timing.ends):
             return Route("archive", "expired"), "rule"
         if is_vital(draft, gist):
             return Route("defer", "vital_expired"), "model"
@@ -106,16 +105,11 @@ def _why_over(draft: Draft, gist: Gist, nature: Nature) -> str | None:
     timing = draft.timing(gist)
     # The model's arithmetic may be off, so the latest of all the dates counts.
     last_day = max(filter(None, (nature.ends, timing.ends, draft.saved_on(gist.memory))), default=None)
-    if timing.recurs or not _is_long_past(draft, last_day):
+    if timing.recurs or not draft.is_long_past(gist, last_day):
         return None
     if nature.ends:
         return "expired" if draft.settings.archive_expired else None
     return "passing" if draft.settings.archive_low_importance else None
-
-
-def _is_long_past(draft: Draft, day: date | None) -> bool:
-    today = draft.known.today
-    return bool(today and day and (today - day).days > draft.settings.expiry_grace_days)
 
 
 def _lay_ahead(draft: Draft, memory: Memory, timing: Timing) -> bool:

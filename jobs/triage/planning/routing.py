@@ -98,11 +98,12 @@ class Router:
         return self._agree_on_passing(gist, any_importance=True) and not self.guard(gist)
 
     def _is_project(self, gist: Gist, signs: Set[str], lasting: str | None) -> bool:
+        personal = lasting and "person" in signs
         if self._has_project(gist):
-            return not (lasting and "person" in signs)
+            return not personal
         if self._settings.project_keywords is not None:
             return False
-        if "this_project" in signs and "person" not in signs:
+        if "this_project" in signs and not personal:
             return not self.is_passing(gist)
         odds = odds_needed(gist)
         return odds is not None and self._reads_as_project(gist, odds)

@@ -15,7 +15,8 @@ Kind = Literal["lasting", "project", "unsure", "passing", "junk"]
 _LONGEST_LASTING_FIRST: tuple[Kind, ...] = "lasting", "project", "unsure", "passing", "junk"
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _MAX_TOPIC_WORDS = 10
-MAX_CUES = 32
+_MAX_CUES = 32
+_REPLY_TOKENS = 110
 _TOPIC_WORD = re.compile(r"[^\W_]{2,24}")
 _CUE = re.compile(r"[^\W_]{1,24}")
 # Ends the key of an answer that was asked for its rank and cues. Earlier releases asked for neither.
@@ -36,7 +37,9 @@ class Nature(BaseModel):
     def joined(self, member: "Nature | None") -> "Nature":
         """A survivor lasts as long, and ranks as high, as any entry merged into it."""
         member = member or Nature(kind="unsure")
-        cues = None if self.cues is None else tuple(dict.fromkeys(self.cues + (member.cues or ())))[:MAX_CUES]
+        cues = (
+            None if self.cues is None else tuple(dict.fromkeys(self.cues + (member.cues or ())))[:_MAX_CUES]
+        )
         return Nature(
             kind=min(self.kind, member.kind, key=_LONGEST_LASTING_FIRST.index),
             ends=max(self.ends, member.ends) if self.ends and member.ends else None,
@@ -72,7 +75,13 @@ def reading_key(memory: Memory, saved_on: date | None) -> str:
 def reading_question(memory: Memory, saved_on: date | None) -> Question:
     saved = f"{saved_on} {_WEEKDAYS[saved_on.weekday()]}" if saved_on else "unknown"
     entry = {"saved": saved, "title": memory.title, "content": memory.content}
-    return Question(reading_key(memory, saved_on) + _WITH_CUES, memory.id, {"entry": entry}, _checked)
+    return Question(
+        reading_key(memory, saved_on) + _WITH_CUES,
+        memory.id,
+        {"entry": entry},
+        _checked,
+        reply_tokens=_REPLY_TOKENS,
+    )
 
 
 def natures_among(answers: Mapping[str, ModelReply]) -> dict[str, Nature]:
@@ -111,5 +120,5 @@ def _checked(answer: dict[str, Any]) -> ModelReply:
         ends=reply.ends,
         topic=tuple(dict.fromkeys(_TOPIC_WORD.findall(reply.topic)))[:_MAX_TOPIC_WORDS],
         rank=reply.rank,
-        cues=tuple(dict.fromkeys(_CUE.findall(reply.cues)))[:MAX_CUES],
+        cues=tuple(dict.fromkeys(_CUE.findall(reply.cues)))[:_MAX_CUES],
     ).model_dump(mode="json")
