@@ -41,7 +41,8 @@ def tells_of_one_time(gist: Gist) -> bool:
 def chance_needed(gist: Gist, any_importance: bool) -> float | None:
     """How sure the classifier must be. None if the word lists do not allow an archive at all."""
     signs = signs_of(gist)
-    if signs & MAY_LAST or not signs & {*_DATED, "whim"}:
+    is_one_occasion = signs & _DATED or ("whim" in signs and signs & {"event", "choice"})
+    if signs & MAY_LAST or not is_one_occasion:
         return None
     if not is_brief(gist, BRIEF_LENGTH) or gist.body.count(",") > MOST_COMMAS or _outlasts_its_day(gist):
         return None
