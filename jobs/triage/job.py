@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from jobs.core.memory import Decision
 from jobs.engine.apply import Applier, writing
+from jobs.engine.false_expiries import bring_back_false_expiries
 from jobs.engine.keeper import Keeper
 from jobs.engine.late_edits import bring_back_late_edits
 from jobs.engine.run import Run, Trigger, start_run
@@ -147,7 +148,9 @@ def _pass(
     applier: Applier, focus: _Focus, versions: dict[str, tuple[str, int]], awaits_model: bool = False
 ) -> Plan:
     run, store = applier.run, applier.store
-    bring_back_late_edits(applier)
+    brought_back = bring_back_late_edits(applier) + bring_back_false_expiries(applier)
+    if brought_back:
+        focus, versions = None, store.versions()
     # First, or a persona's entry that has lost its tag would merge with shared ones.
     retagged = {decision.memory: decision.after for decision in repair_tags(applier)}
     reading = entries_around(store, run.ledger, focus, len(versions))

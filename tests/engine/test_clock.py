@@ -1,4 +1,4 @@
-"""A wrong clock deletes nothing early."""
+"""A wrong clock deletes nothing early, and what expired by it comes back."""
 
 import pytest
 
@@ -6,11 +6,13 @@ from jobs.engine.clock_guard import confirm_clock
 from jobs.engine.holds import warnings
 from jobs.purge.job import purge
 from jobs.retention import tidy
+from jobs.triage.job import triage
 from jobs.undo.job import undo
 from tests.support.deciding import archive
 from tests.support.stores import TRIVIA
 
 TEN_YEARS = 3652
+HAIRCUT = {"title": "Haircut", "content": "haircut next Wednesday at 3pm"}
 
 
 def night(world, days=0):
@@ -96,3 +98,52 @@ def test_the_command_says_that_it_is_held_and_takes_a_confirmation(world):
     assert world.store.row(key)
     world.cli("purge")
     assert not world.store.row(key)
+
+
+def expire_by_a_wrong_clock(world, days):
+    world.clock.advance(days=days)
+    assert triage(world.keeper()).counts["archive"]
+    world.clock.advance(days=-days)
+
+
+@pytest.mark.parametrize(("days", "trigger"), [(30, "activity"), (200, "manual"), (400, "schedule")])
+def test_what_expired_by_a_wrong_clock_comes_back_and_expires_when_its_time_comes(world, days, trigger):
+    key = world.store.add(HAIRCUT)
+    triage(world.keeper())
+    expire_by_a_wrong_clock(world, days)
+    triage(world.keeper(), trigger)
+    assert world.store.visible() == {key}
+    assert world.logged("decision", memory=key, action="restore", reason="clock_was_wrong")
+    assert triage(world.keeper()).counts == {}
+    world.clock.advance(days=25)
+    assert triage(world.keeper()).counts == {"archive": 1}
+
+
+def test_what_is_over_by_the_right_clock_too_stays_archived(world):
+    world.store.add(HAIRCUT, days_ago=60)
+    expire_by_a_wrong_clock(world, 200)
+    triage(world.keeper())
+    assert world.store.visible() == set()
+    assert triage(world.keeper()).counts == {}
+
+
+def test_a_clock_that_reads_earlier_than_an_entry_was_saved_brings_nothing_back(world):
+    world.store.add(HAIRCUT, days_ago=60)
+    triage(world.keeper())
+    world.clock.advance(days=-TEN_YEARS)
+    assert triage(world.keeper()).counts == {}
+
+
+def test_a_person_who_takes_the_return_back_is_not_overruled(world):
+    world.store.add(HAIRCUT)
+    expire_by_a_wrong_clock(world, 200)
+    undo(world.keeper(), triage(world.keeper()).id)
+    triage(world.keeper())
+    assert world.store.visible() == set()
+
+
+def test_an_entry_that_was_forgotten_meanwhile_does_not_come_back(world):
+    key = world.store.add(HAIRCUT)
+    expire_by_a_wrong_clock(world, 200)
+    world.store.update(key, forgotten=1)
+    assert triage(world.keeper()).counts == {}
