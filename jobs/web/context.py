@@ -1,15 +1,14 @@
 """What a request can reach of the running process."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from urllib.parse import quote, urlencode
 
 from flask import current_app, g, redirect, request, url_for
 from werkzeug import Response
 
-from jobs.brief.job import refresh_brief
-from jobs.core.errors import KeeperError
+from jobs.brief.job import follow_with_brief
 from jobs.core.health import Status
 from jobs.diary.watch import DiaryWatch
 from jobs.engine.keeper import Keeper
@@ -86,13 +85,6 @@ def go_back(default: str, place: str = "") -> Response:
     return redirect((origin_of_form() or default) + (f"#{quote(place)}" if place else ""), 303)
 
 
-def follow_with_brief() -> None:
-    """So that the next page shows it, without waiting for the runner."""
-    if live().keeper.settings.wants_store:
-        with suppress(KeeperError, OSError):  # the change itself stands, and the runner reports this failure
-            refresh_brief(live().keeper)
-
-
 def _skipped_lines(run: Run) -> list[str]:
     if not (ids := list(run.skipped)[:PAGE_SIZE]):
         return []
@@ -105,7 +97,7 @@ def _skipped_lines(run: Run) -> list[str]:
 
 def report(run: Run, endpoint: str | None = None) -> Response:
     """Say how a run went, on the page named or else on the run's own."""
-    follow_with_brief()
+    follow_with_brief(run)
     lines = headline(run, live().keeper.settings.language)
     # A run's own page lists what it skipped, except for triage, which does not record that.
     skipped = _skipped_lines(run) if endpoint or run.job == "triage" else []
@@ -122,7 +114,6 @@ def confirm(
     holders: Collection[str] = (),
 ) -> Response:
     """Say what a person's answers did, where they gave them."""
-    follow_with_brief()
     several = len(sentences) > 1
     lines = [words("page.answers_applied", count=len(sentences))] if several else list(sentences)
     if run.skipped:

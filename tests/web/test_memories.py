@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from jobs.confidential.finding import MASK
 from jobs.engine.pins import pin
+from jobs.engine.vanishing import notice_vanished
 from jobs.triage.job import triage
 from tests.support.stores import ALLERGY, LONG, SHORT, stamp
 from tests.support.visitor import Visitor
@@ -143,3 +144,17 @@ def test_search_ignores_case_accents_width_and_order_in_memories_and_decisions(w
     visitor.open("/decisions")
     visitor.search("cut ＨAIR")
     expect(page.locator(".list .title")).to_have_text(["Hair cut"])
+
+
+def test_an_entry_deleted_in_mneme_is_found_among_the_deleted_and_restored(world, visit, page):
+    key, _ = world.store.add_all([{"title": "Hair cut", "content": f"Élodie. 密码是 {PASSWORD}"}, ALLERGY])
+    notice_vanished(world.keeper())
+    world.store.sql("DELETE FROM memories WHERE id = ?", key)
+    notice_vanished(world.keeper())
+    visitor = visit(f"/memories/{key}")
+    expect(page.locator("#found .title")).to_have_text(["Hair cut"])
+    visitor.open("/memories?text=elodie")
+    visitor.follow("在已删除的记忆里找")
+    assert PASSWORD not in page.content()
+    visitor.press("恢复")
+    assert key in world.store.visible()

@@ -3,10 +3,12 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from jobs.backup.state import BackupState, backup_state
 from jobs.brief.index import Summary, read_summary
 from jobs.core.clock import to_iso, to_ms
 from jobs.core.errors import KeeperError, as_keeper_error
 from jobs.core.health import Health, Problem, Status, assess_health, is_running, read_status
+from jobs.core.host import on_host
 from jobs.diary.watch import DiaryWatch
 from jobs.engine.keeper import Keeper
 from jobs.ledger.database import Ledger
@@ -41,6 +43,7 @@ class Overview:
     night: Night = field(default_factory=Night)
     needs: dict[str, int] = field(default_factory=dict)  # what waits for a person, and how many of it
     access: Way | None = None  # how the store is reached, and why
+    backups: BackupState = field(default_factory=BackupState)
     brief: Summary | None = None
     week: Changes = field(default_factory=dict)
     states: dict[str, tuple[str, str]] = field(default_factory=dict)  # of the week's entries
@@ -58,11 +61,25 @@ class Overview:
             "store": self.store,
             "errors": errors,
             "night": asdict(self.night),
+            "backups": _backups_as_json(self.backups),
             "brief": self.brief and self.brief.model_dump(exclude={"format", "checksum"}),
             "week": {kind: section.total for kind, section in self.week.items()},
             "needs": self.needs,
             "access": self.access and {"way": self.access.name, "reason": self.access.reason},
         }
+
+
+def _backups_as_json(state: BackupState) -> dict[str, Any] | None:
+    if state.folder is None:
+        return None
+    good = state.last_good
+    return {
+        "folder": str(on_host(state.folder)),
+        "last_good": good and {"file": good.path.name, "made": good.made, "bytes": good.size},
+        "last_success": state.last_success,
+        "failing_since": state.failing_since,
+        "reason": state.reason,
+    }
 
 
 def overview(keeper: Keeper, watch: DiaryWatch | None = None, status: Status | None = None) -> Overview:
@@ -81,6 +98,9 @@ def overview(keeper: Keeper, watch: DiaryWatch | None = None, status: Status | N
         found.night = last_night(keeper, ledger)
         latest = filter(None, (ledger.runs.latest(job.name) for job in JOBS))
         found.failed_runs = {run.job: run for run in latest if run.result == "failed"}
+        found.backups = backup_state(keeper, ledger)
+        if found.backups.error:
+            found.errors["backup"] = found.backups.error
         found.health = assess_health(current, now_ms)
         # The heartbeat's warnings may be ten seconds old, so those that are cheap to find are found afresh.
         kept = RUNNER_WARNINGS + (STORE_WARNINGS if status else ())

@@ -20,7 +20,13 @@ from jobs.schedule import JOBS
 _STORE_SEEN = "store_seen"
 RUNNER_WARNINGS = ("job_failing", "http_down")  # only the running process knows these
 STORE_WARNINGS = ("braces", "mirror_unread", "persona_unhidden")
-ABSENCES = ("memory_dir_missing", "store_missing", "diary_dir_missing", "diary_unavailable")
+ABSENCES = (
+    "memory_dir_missing",
+    "store_missing",
+    "diary_dir_missing",
+    "diary_unavailable",
+    "backup_dir_missing",
+)
 # A run that ends so was called off, or has a warning of its own.
 _CALLED_OFF = ("stopped", "purge_plan_changed", "dsh_closed", "ledger_lost", "clock_jumped", *ABSENCES)
 

@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Any
 
+from jobs.backup.state import BackupState
 from jobs.core.clock import from_iso
 from jobs.reports.changes import describe_changes
 from jobs.reports.status.night import Night
@@ -59,6 +60,26 @@ def describe_job(state: dict[str, Any], settings: Settings, language: str) -> st
     return say(language, "status.retrying", result=result, when=local_time(settings, state["retry"]))
 
 
+def describe_backups(state: BackupState, settings: Settings, language: str) -> list[str]:
+    if state.folder is None:
+        return [say(language, "status.backups_off")]
+    if good := state.last_good:
+        made, checked = local_time(settings, good.made), local_time(settings, state.last_success)
+        lines = [say(language, "status.last_backup", when=made, size=_size(good.size), path=good.path)]
+        if state.last_success and checked > made:
+            lines.append(say(language, "status.backup_current", when=checked))
+    else:
+        lines = [say(language, "status.no_backup", path=state.folder)]
+    if state.failing_since:
+        since = local_time(settings, state.failing_since)
+        lines.append(say(language, "status.backups_failing", when=since, reason=state.reason))
+    return lines
+
+
+def _size(size: int) -> str:
+    return f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{size / 1e3:.0f} kB"
+
+
 def describe_overview(found: Overview, settings: Settings, language: str) -> list[str]:
     """What is wrong comes first. Where nothing is, health comes after what the person gains."""
     broken = [trouble.text for trouble in troubles(found, language)]
@@ -95,6 +116,7 @@ def _describe_parts(found: Overview, settings: Settings, language: str) -> list[
         if found.store["copied"]:
             lines.append(say(language, "status.last_copy", when=local_time(settings, found.store["copied"])))
         lines.append(say(language, "status.persona", name=one_line(found.store["persona"] or "none")))
+    lines += describe_backups(found.backups, settings, language)
     for job, state in found.jobs.items():
         times = {name: local_time(settings, state[name]) for name in ("last", "next")}
         result = describe_job(state, settings, language)

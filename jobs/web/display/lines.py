@@ -6,10 +6,12 @@ from typing import cast
 
 from jobs.confidential.entries import masked_memory, masked_title
 from jobs.core.memory import Action, Decider, Decision, Memory
+from jobs.engine.removed import removed_entries
+from jobs.language.matching import Words
 from jobs.ledger.database import Ledger
+from jobs.ledger.kept_rows import RemovedEntry
 from jobs.ledger.records import ARCHIVING_ACTIONS, DecisionRecord
 from jobs.mneme.store import Store
-from jobs.purge.snapshots import purged_entries
 from jobs.web.context import live
 
 
@@ -32,24 +34,28 @@ def planned_lines(decisions: Sequence[Decision], store: Store) -> list[Line]:
 def recorded_lines(records: Sequence[DecisionRecord], store: Store | None, ledger: Ledger) -> list[Line]:
     ids = {key for record in records for key in (record.memory, record.survivor, record.other) if key}
     entries = store.by_id(ids) if store else {}
-    # A purge takes an entry's text out of the ledger, and leaves it in the snapshot.
-    erased = {record.memory for record in records if not record.title} - entries.keys()
-    purged = purged_entries(live().keeper, ledger, erased) if erased else {}
+    absent = {record.memory for record in records} - entries.keys()
+    copies = {e.memory.id: e.memory for e in removed_entries(live().keeper, ledger, absent)} if absent else {}
     titles = {key: masked_memory(memory).title for key, memory in entries.items()}
     lines = []
     for record in records:
-        now, saved = entries.get(record.memory), purged.get(record.memory)
-        can_restore = _can_restore(record, now) if now else bool(saved and record.action == "purge")
-        lines.append(
-            Line(
-                _masked(_as_decision(record, saved), now),
-                titles,
-                record,
-                can_restore,
-                bool(now and now.visible),
-            )
-        )
+        now, copy = entries.get(record.memory), copies.get(record.memory)
+        can_restore = _can_restore(record, now) if now else bool(copy and record.action == "purge")
+        decision = _masked(_as_decision(record, copy if record.action == "purge" else None), now or copy)
+        lines.append(Line(decision, titles, record, can_restore, is_visible=bool(now and now.visible)))
     return lines
+
+
+def removed_matching(ledger: Ledger, text: str) -> list[RemovedEntry]:
+    """Of the entries that were purged or deleted in mneme, those that hold these words."""
+    words = Words(text)
+    return [
+        entry
+        for entry in removed_entries(live().keeper, ledger)
+        if words.are_in(
+            " ".join([entry.memory.title, entry.memory.content, *entry.memory.tags]), entry.memory.id
+        )
+    ]
 
 
 def _masked(decision: Decision, now: Memory | None) -> Decision:

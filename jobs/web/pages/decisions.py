@@ -8,6 +8,7 @@ from typing import Any, get_args
 from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
+from jobs.brief.job import follow_with_brief
 from jobs.brief.telling import ids_in_brief
 from jobs.confidential.entries import masked_memory
 from jobs.core.errors import KeeperError
@@ -15,11 +16,11 @@ from jobs.core.memory import Action
 from jobs.engine.keeper import Keeper
 from jobs.engine.pins import pin, unpin
 from jobs.engine.run import Run
+from jobs.language.matching import Words
 from jobs.ledger.database import Ledger
 from jobs.ledger.records import DecisionRecord
 from jobs.ledger.runs import RunRecord
 from jobs.mneme.store import Store
-from jobs.purge.snapshots import purged_entries
 from jobs.review.settling import settle_all
 from jobs.triage.planning.cases import ReviewAnswer
 from jobs.undo.job import restore, restore_all, undo
@@ -28,14 +29,13 @@ from jobs.web.context import (
     PAGE_SIZE,
     DiaryOnly,
     confirm,
-    follow_with_brief,
     live,
     page_number,
     report,
     store_for_reading,
     words,
 )
-from jobs.web.display.lines import recorded_lines
+from jobs.web.display.lines import recorded_lines, removed_matching
 from jobs.web.review_form import named
 
 blueprint = Blueprint("decisions", __name__)
@@ -65,10 +65,15 @@ def _filters() -> dict[str, Any]:
 
 
 def _purges_matching(ledger: Ledger, run_id: str, text: str, action: str) -> list[DecisionRecord]:
-    """The ledger holds no text of purged entries, so their snapshots are searched."""
+    """The record of a purge holds no text, so the copies of the purged entries are searched."""
     if not text or action not in ("", "purge"):
         return []
-    ids = [key for key in purged_entries(live().keeper, ledger, text=text) if text.lower() not in key]
+    # The ledger's own search finds a purge by its entry's id.
+    ids = [
+        entry.memory.id
+        for entry in removed_matching(ledger, text)
+        if not Words(text).are_in("", entry.memory.id)
+    ]
     records = reversed(ledger.decisions.writes_on(ids))
     return [r for r in records if r.action == "purge" and r.state == "applied" and run_id in ("", r.run)]
 
@@ -136,6 +141,7 @@ def undo_run(run_id: str) -> ResponseReturnValue:
     done = undo(live().keeper, run_id)
     if "at" not in request.form:
         return report(done)
+    follow_with_brief(done)
     # From a confirmation, which keeps the person's place.
     ids = [decision.memory for decision in done.decisions]
     return confirm(done, [words("page.taken_back", entries=named(ids))] if ids else [], undoable=False)
@@ -154,10 +160,10 @@ def change_entry() -> ResponseReturnValue:
     do = request.form["do"]
     job = _ENTRY_ACTIONS.get(do) or abort(400)
     done = job(live().keeper, request.form["memory"])
+    follow_with_brief(done)
     ids = [decision.memory for decision in done.decisions if decision.by == "user"]
     sentence = words(f"page.did_{do}", entries=named(ids))
     if do == "pin":
-        follow_with_brief()
         is_told = ids_in_brief(live().keeper.volume).issuperset(ids)
         sentence = words("page.pinned_in_brief" if is_told else "page.pinned_untold", pinned=sentence)
     return confirm(done, [sentence], undoable=do in ("restore", "archive"))

@@ -5,24 +5,27 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
-from flask import Blueprint, abort, render_template, request
+from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from jobs.confidential.entries import has_secret, masked_beside
 from jobs.confidential.finding import masked
+from jobs.engine.removed import removed_entries
 from jobs.language.matching import Words
-from jobs.mneme.search import STATES, Query, earlier_texts, search, types_in
+from jobs.ledger.kept_rows import RemovedEntry
+from jobs.mneme.search import STATES, Found, Query, earlier_texts, search, types_in
 from jobs.mneme.store import Store
 from jobs.persona.switch import list_personas
 from jobs.reports.prompt import estimate_prompt
 from jobs.web.context import PAGE_SIZE, live, page_number, store_for_reading
 from jobs.web.display.differences import Parts
-from jobs.web.display.lines import recorded_lines
+from jobs.web.display.lines import recorded_lines, removed_matching
 from jobs.web.told import current_brief, recalled
 
 blueprint = Blueprint("memories", __name__)
 
 _FILTERS = ("text", "state", "type", "persona")
+_REMOVED = "removed"
 _EXCERPT_CHARS = 240
 _LEAD_IN_CHARS = 40
 
@@ -43,19 +46,34 @@ def _excerpt(text: str, words: Words) -> Parts:
     return [(piece, index % 2 == 1) for index, piece in enumerate(pattern.split(cut))]
 
 
+def _removed(query: Query, page: int) -> tuple[Found, dict[str, RemovedEntry]]:
+    with live().keeper.ledger() as ledger:
+        entries = [
+            entry
+            for entry in removed_matching(ledger, query.text)
+            if query.type in ("", entry.memory.type) and query.persona in ("", *entry.memory.personas)
+        ]
+    shown = {entry.memory.id: entry for entry in entries[page * PAGE_SIZE : (page + 1) * PAGE_SIZE]}
+    return Found(len(entries), [entry.memory for entry in shown.values()], {}), shown
+
+
 def _listing(store: Store, filters: dict[str, str], in_brief: Collection[str]) -> dict[str, Any]:
     with live().keeper.ledger() as ledger:
         pinned = ledger.choices.of("pinned")
         marked = {"in_brief": in_brief, "pinned": pinned, "with_secret": ledger.seen.with_secrets()}
     query, page = _query(filters, marked), page_number()
-    found = search(store, query, PAGE_SIZE, page * PAGE_SIZE)
+    if query.state == _REMOVED:
+        found, removed = _removed(query, page)
+    else:
+        found, removed = search(store, query, PAGE_SIZE, page * PAGE_SIZE), {}
     return {
         "found": found,
+        "removed": removed,
         "more": found.total > (page + 1) * PAGE_SIZE,
         "excerpt": lambda text: _excerpt(text, Words(query.text)),
         "pinned": pinned,
         "in_brief": in_brief,
-        "states": (*STATES, *marked),
+        "states": (*STATES, _REMOVED, *marked),
         "types": types_in(store),
         "personas": list_personas(store).counts,
     }
@@ -92,7 +110,10 @@ def try_message() -> ResponseReturnValue:
 def entry(memory_id: str) -> ResponseReturnValue:
     page = page_number()
     with store_for_reading() as store, live().keeper.ledger() as ledger:
-        memory = store.by_id([memory_id]).get(memory_id) or abort(404, "no_such_entry")
+        if (memory := store.by_id([memory_id]).get(memory_id)) is None:
+            if not removed_entries(live().keeper, ledger, [memory_id]):
+                abort(404, "no_such_entry")
+            return redirect(url_for("memories.listing", state=_REMOVED, text=memory_id))
         records = ledger.decisions.search(memory=memory.id, limit=PAGE_SIZE + 1, offset=page * PAGE_SIZE)
         earlier = [
             (

@@ -15,7 +15,8 @@ from jobs.persona.switch import use_persona
 from jobs.purge.job import purge
 from jobs.reports.status.overview import overview
 from jobs.reports.status.troubles import troubles
-from jobs.reports.status.words import describe_job
+from jobs.reports.status.warnings import ABSENCES
+from jobs.reports.status.words import describe_backups, describe_job
 from jobs.triage.job import triage
 from jobs.web.context import PAGE_SIZE, live, page_number, report, store_for_reading
 from jobs.web.display.lines import planned_lines
@@ -57,6 +58,8 @@ def home() -> ResponseReturnValue:
     keeper, page = live().keeper, page_number()
     found = overview(keeper, live().watch, live().status())
     g.copied_at = found.store and found.store["copied"]
+    if found.backups.reason in ABSENCES and not found.errors:
+        live().wake("backup")  # what it missed is back, and the page no longer warns
     brief = None
     if found.store:
         with store_for_reading() as store:
@@ -67,7 +70,8 @@ def home() -> ResponseReturnValue:
     return render_template(
         "overview.html", found=found, troubles=troubles(found, keeper.settings.language),
         brief=brief, brief_lines=_BRIEF_LINES_SHOWN, days=days, chart_actions=CHART_ACTIONS,
-        verdict_names=VERDICTS, page=page, describe_job=describe_job, night_runs=_NIGHT_RUNS_SHOWN,
+        verdict_names=VERDICTS, page=page, night_runs=_NIGHT_RUNS_SHOWN,
+        describe_job=describe_job, describe_backups=describe_backups,
         may_use_model=keeper.configuration.sources["llmProvider"] in ("default", "page"),
         peak=max(day.counts.total() for day in days), verdicts=verdicts[:VERDICTS_SHOWN],
         more=len(verdicts) > VERDICTS_SHOWN,

@@ -8,11 +8,13 @@ from flask.typing import ResponseReturnValue
 
 from jobs.backup.job import back_up
 from jobs.brief.job import build_brief
+from jobs.core.errors import KeeperError
 from jobs.llm.limits import end_backoff, trouble
 from jobs.reports.status.overview import overview
 from jobs.reports.status.troubles import troubles
 from jobs.web.context import go_back, live, words
 from jobs.web.notices import Notice, tell
+from jobs.wording.problems import describe_error
 
 blueprint = Blueprint("retry", __name__)
 
@@ -36,9 +38,16 @@ def try_again() -> ResponseReturnValue:
 
 @blueprint.post("/backup")
 def back_up_now() -> ResponseReturnValue:
-    run = back_up(live().keeper)
-    live().wake("backup")  # a night that failed is still owed, and so is its ping
-    tell(Notice([words(key, **values) for key, values in run.notes]))
+    keeper, is_retry = live().keeper, "again" in request.form
+    try:
+        run = back_up(keeper)
+    except KeeperError as error:
+        opening = words("page.retry_failed" if is_retry else "page.no_backup_made")
+        tell(Notice([opening, describe_error(error, keeper.settings.language)]))
+    else:
+        live().wake("backup")  # a night that failed is still owed, and so is its ping
+        lines = [words(key, **values) for key, values in run.notes]
+        tell(Notice([words("page.retry_worked"), *lines] if is_retry else lines))
     return redirect(url_for("overview.home"), 303)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from jobs.brief.job import follow_with_brief
 from jobs.confidential.entries import masked_memory
 from jobs.core.memory import Memory, digest
 from jobs.language.parts import entry_id
@@ -126,6 +127,7 @@ def answer() -> ResponseReturnValue:
     others = [key for place, key in enumerate(form.getlist("case")) if place not in pressed]
     unsent = {key: form.get(f"answer-{key}", "") for key in others}
     run = settle_all(live().keeper, answers, skip_stale=True)
+    follow_with_brief(run)
     # The answered cases leave, so the next one moves up by their number.
     place = f"case-{max(pressed) + 1 - len(pressed)}"
     return confirm(run, sentences(run, answers), place=place, unsent=unsent)

@@ -2,17 +2,19 @@
 
 import threading
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 from flask import Blueprint, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from jobs.core.errors import UsageError
+from jobs.brief.job import refresh_brief
+from jobs.core.errors import KeeperError, UsageError
 from jobs.reports.summary import one_line
 from jobs.settings import load
 from jobs.settings.load import PAGE_EDITABLE, Configuration, refusals, save
 from jobs.settings.schema import FIELD_BY_KEY, Settings
-from jobs.web.context import follow_with_brief, go_back, live, words
+from jobs.web.context import go_back, live, words
 from jobs.web.notices import Notice, tell
 from jobs.wording.catalogue import setting_place
 
@@ -128,8 +130,9 @@ def _apply(edits: Mapping[str, str | None]) -> None:
     keeper.configuration = save(keeper.volume, edits)
     keeper.log.emit("settings.saved", keys=sorted(edits))
     live().changed()
-    if edits.keys() & {*load.BRIEF_OPTIONS, "language"}:
-        follow_with_brief()
+    if keeper.settings.wants_store and edits.keys() & {*load.BRIEF_OPTIONS, "language"}:
+        with suppress(KeeperError, OSError):  # the settings are saved, and the runner reports this failure
+            refresh_brief(keeper)
 
 
 def _reset(key: str, changes: list[_Change]) -> ResponseReturnValue:
