@@ -15,7 +15,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 # These run with the store opened directly, and again through the plugin. The second list does so with --long.
-BOTH_WAYS = ("mneme/test_store.py", "mneme/test_writes.py", "purge/test_purge.py", "undo/", "edit/")
+BOTH_WAYS = (
+    "mneme/test_store.py",
+    "mneme/test_writes.py",
+    "purge/test_purge.py",
+    "purge/test_kept.py",
+    "undo/",
+    "edit/",
+)
 BOTH_WAYS_WHEN_LONG = (
     "triage/test_job.py",
     "mneme/test_mirror.py",

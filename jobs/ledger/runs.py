@@ -109,10 +109,6 @@ class Runs(Tables):
             found.append((run, started, changes))
         return found
 
-    def counts_since(self, ts: str) -> list[tuple[str, dict[str, int]]]:
-        found = self.run("SELECT started, counts FROM runs WHERE started >= ? AND counts != '{}'", ts)
-        return [(started, json.loads(counts)) for started, counts in found]
-
     def tallies(self, runs: Iterable[str]) -> dict[tuple[str, str], int]:
         """By run and state, how many of its decisions an undo concerns."""
         sql = f"""SELECT run, state, count(*) FROM decisions

@@ -25,10 +25,6 @@ class Query:
     among: Collection[str] | None = None
     without: Collection[str] = ()
 
-    @property
-    def words(self) -> list[str]:
-        return self.text.split()
-
 
 @dataclass(frozen=True)
 class Found:

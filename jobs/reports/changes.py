@@ -8,6 +8,7 @@ from jobs.confidential.entries import masked_memory
 from jobs.core.clock import to_iso
 from jobs.core.memory import EDITING_REASONS, Memory
 from jobs.engine.keeper import Keeper
+from jobs.engine.removed import removed_entries
 from jobs.ledger.database import Ledger
 from jobs.ledger.records import ARCHIVING_ACTIONS, DecisionRecord
 from jobs.mneme.store import Store
@@ -64,7 +65,10 @@ def recent_changes(
             if r.memory in entries
         ]
         changes[kind] = Section(len(decisions), listed)
-    changes["deleted"] = Section(0, [])
+    removed = removed_entries(keeper, ledger, since=since)
+    changes["deleted"] = Section(
+        len(removed), [_changed(e.memory, e.removed_at, reason=e.why, run=e.run) for e in removed[:limit]]
+    )
     return changes
 
 

@@ -7,6 +7,7 @@ import pytest
 from jobs.edit.correcting import Correction, correct
 from jobs.edit.forgetting import forget
 from jobs.mneme.search import Query, search
+from jobs.purge.job import purge
 from jobs.reports.changes import describe_changes, recent_changes
 from jobs.reports.export import as_markdown, export
 from jobs.triage.job import triage
@@ -83,6 +84,21 @@ def test_what_was_undone_or_restored_does_not_count(world):
     assert listed(world) == {}
     undo(world.keeper(), undone.id)
     assert listed(world) == {"forgotten": [key]}
+
+
+def test_a_purged_and_a_vanished_entry_are_listed_and_found_until_they_are_restored(world):
+    deleted, purged = world.store.add(ALLERGY, 60), world.store.add(TRIVIA, 60, archived=1)
+    world.store.add_all([PASSWORD] * 2, 60)
+    purge(world.keeper())
+    world.store.sql("DELETE FROM memories WHERE id = ?", deleted)
+    printed = json.loads(world.cli("changes", "--json"))["deleted"]
+    assert [(entry["id"], entry["reason"]) for entry in printed] == [
+        (deleted, "vanished"),
+        (purged, "purged"),
+    ]
+    assert "[deleted in mneme]" in world.cli("search", "芒果", "--all")
+    restore(world.keeper(), deleted)
+    assert listed(world) == {"deleted": [purged]}
 
 
 def test_a_limit_keeps_the_total(world):

@@ -5,6 +5,7 @@ from dataclasses import asdict
 import click
 
 from jobs.cli.keeper_console import KeeperConsole
+from jobs.engine.vanishing import notice_vanished
 from jobs.reports.changes import WEEK_DAYS, describe_changes, recent_changes
 from jobs.settings.schema import MAX_DAYS
 
@@ -20,6 +21,7 @@ from jobs.settings.schema import MAX_DAYS
 def changes_command(console: KeeperConsole, days: int) -> None:
     """Show what was learnt, corrected, forgotten, tidied and deleted. Secrets are masked."""
     keeper = console.keeper
+    notice_vanished(keeper)
     with keeper.store(stale_ok=True) as store, keeper.ledger() as ledger:
         changes = recent_changes(keeper, store, ledger, days)
         console.warn_if_stale(store)

@@ -6,6 +6,9 @@ from jobs.cli.keeper_console import KeeperConsole
 from jobs.confidential.entries import masked_memory
 from jobs.core.errors import UsageError
 from jobs.core.memory import Memory
+from jobs.engine.keeper import Keeper
+from jobs.engine.removed import removed_entries
+from jobs.engine.vanishing import notice_vanished
 from jobs.language.matching import MAX_QUERY_CHARS, Words
 from jobs.language.timing.saving import day_of
 from jobs.mneme.search import Query, search
@@ -31,10 +34,12 @@ def search_command(console: KeeperConsole, words: tuple[str, ...], everything: b
         raise UsageError("too_long", name="WORDS", limit=MAX_QUERY_CHARS)
     if not Words(text):
         raise UsageError("search_empty")
+    removed = _removed_with(console.keeper, Words(text)) if everything else []
     with console.keeper.store(stale_ok=True) as store:
         found = search(store, Query(text, "" if everything else "visible"), limit)
         console.warn_if_stale(store)
-    entries, total = [(masked_memory(memory), memory.standing) for memory in found.memories], found.total
+    listed = [*((memory, memory.standing) for memory in found.memories), *removed]
+    entries, total = [(masked_memory(m), state) for m, state in listed[:limit]], found.total + len(removed)
     lines = [line for memory, state in entries for line in _lines(console, memory, state)]
     if total > len(entries):
         lines.append(console.say("run.more", count=total - len(entries)))
@@ -42,6 +47,13 @@ def search_command(console: KeeperConsole, words: tuple[str, ...], everything: b
         [entry_values(memory) | {"state": state} for memory, state in entries],
         lines or [console.say("search.none_at_all" if everything else "search.none")],
     )
+
+
+def _removed_with(keeper: Keeper, words: Words) -> list[tuple[Memory, str]]:
+    notice_vanished(keeper)
+    with keeper.ledger() as ledger:
+        removed = [(entry.memory, entry.why) for entry in removed_entries(keeper, ledger)]
+    return [(m, why) for m, why in removed if words.are_in(" ".join([m.title, m.content, *m.tags]), m.id)]
 
 
 def _lines(console: KeeperConsole, memory: Memory, state: str) -> list[str]:
