@@ -7,6 +7,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +28,7 @@ from jobs.setup.yaml_file import write_bytes
 NAME = "dsh-keeper"
 _MARK = "Written by dsh-keeper init"
 _COMMAND_SECONDS = 60
+_STOP_SECONDS = 5
 # Other programs of the user's can read a service's variables.
 _SECRET_ENDINGS = ("_API_KEY", "_URL")
 
@@ -90,8 +92,8 @@ class Service:
         """Also restarts a runner that it started before."""
         is_new = not self.file.exists()
         write_bytes(self.file, self.content)
-        if self.stop:
-            _run(self.stop)
+        if self.stop and not _run(self.stop).returncode:
+            time.sleep(_STOP_SECONDS)  # the command returns before the runner has let go of the volume
         for command in self.start:
             if (done := _run(command)).returncode:
                 if is_new:  # advice would otherwise name a service that does not exist

@@ -41,7 +41,7 @@ def test_it_says_what_it_found_and_ends_with_the_checks_and_the_brief(home):
 
 
 def test_yes_alone_chooses_no_model_and_no_folder(home):
-    home.init("--yes")
+    assert "Start DSH with dsh-mneme" in home.init("--yes")
     configuration = load()
     assert not configuration.settings.has_model
     assert {configuration.sources[key] for key in ("llmProvider", "diaryDir", "backupDir")} == {"default"}

@@ -33,6 +33,9 @@ def check(keeper: Keeper) -> Iterator[Note]:
     if not keeper.settings.wants_store:
         yield note("ok", "store_off")
         return
+    if keeper.configuration.sources["memoryDir"] == "default" and not keeper.settings.memory_dir.exists():
+        yield note("error", "no_store")
+        return
     way = keeper.access.way()
     yield note("ok", f"status.access_{way.name}", reason=way.reason)
     try:
