@@ -2,6 +2,7 @@
 const BREAK = "|";
 const FILLER = "-";
 const BREAKS = ",.;:!?()。、\n";
+const WEEK = /星期|礼拜/g;
 const ENGLISH = /^[a-z]{3,30}$/;
 
 export class Vocabulary {
@@ -43,7 +44,8 @@ export class Vocabulary {
 
   #wordsOf(text) {
     const plain = text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").normalize("NFC").toLowerCase();
-    return (plain.match(this.word) ?? []).map((word) => this.simplified.get(word) ?? this.#stem(word));
+    const simplified = Array.from(plain, (character) => this.simplified.get(character) ?? character).join("");
+    return (simplified.replace(WEEK, "周").match(this.word) ?? []).map((word) => this.#stem(word));
   }
 
   #stem(word) {

@@ -2,12 +2,15 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from itertools import chain, islice, product
+from operator import attrgetter
 from typing import NamedTuple
 from unicodedata import normalize
 
+from jobs.brief.conflicts import MOST_NEWER, Links, all_newer, likely_changes, links_among
 from jobs.brief.index import GROUPS, Item
 from jobs.brief.reading import PASSING_WEIGHT, Passage, read_entry
 from jobs.core.encoding import to_bytes
@@ -22,15 +25,24 @@ from jobs.mneme import ties
 from jobs.mneme.store import Store
 from jobs.triage.inputs import model_readings, savings_of
 
-# Of all the items that are newer than one, only the latest few need stand beside it.
-_MOST_NEWER = 3
-_ORDER = {group: number for number, group in enumerate((*GROUPS, ""))}
+_GROUPS = (*GROUPS, "")
+_ORDER = {group: number for number, group in enumerate(_GROUPS)}
+_DOUBT = 1
+_FOREMOST, _NEWEST = 250, 50
 
 
 class Candidate(NamedTuple):
     memory: Memory
     passage: Passage
     saved: str  # when it was last said
+
+
+class Standing(NamedTuple):
+    """The lower, the sooner an item is told."""
+
+    order: int  # of its group
+    demerit: float
+    weight: float
 
 
 @dataclass(frozen=True)
@@ -60,20 +72,36 @@ def gather_items(keeper: Keeper, store: Store, ledger: Ledger, keep: bool) -> Ga
     """`keep` says whether new readings go into the ledger."""
     persona, visible = store.persona(), store.visible()
     links = {(entry_id(a), entry_id(b)): reason for (a, b), reason in ledger.seen.open_links().items()}
+    links |= {(min(pair), max(pair)): "maybe_replaced" for pair in ties.open_conflicts(store)}
     unwanted = {memory for (memory, _), reason in links.items() if reason == "asks_to_forget"}
     memories = [m for m in visible.memories if may_be_told(m, persona) and m.id not in unwanted]
     candidates = _candidates(keeper, store, ledger, memories, keep)
-    conflicts = [pair for pair, reason in links.items() if _may_conflict(reason)]
-    conflicts += [tuple(pair) for pair in ties.open_conflicts(store) if len(pair) == 2]  # type: ignore[misc]
-    pinned = ledger.choices.of("pinned") | ties.pinned(store)
+    withheld = {m.id: m for m in visible.memories} if links else {}
+    for candidate in candidates:
+        withheld.pop(candidate.memory.id, None)
+    if outdated := set(_outdated_by(withheld, links, candidates)):
+        candidates = [candidate for candidate in candidates if candidate.memory.id not in outdated]
     today = keeper.clock().astimezone(keeper.settings.zone).date()
-    items = _arranged(candidates, conflicts, pinned, today, persona)
+    arrangement = _Arrangement(candidates, ledger.choices.of("pinned") | ties.pinned(store), today)
+    arrangement.relate(links)
     entries = len({candidate.memory.id for candidate in candidates})
-    return Gathered(items, entries, len(visible.memories) + len(visible.malformed) - entries)
+    return Gathered(arrangement.items(persona), entries, len(visible.memories) + len(visible.malformed) - entries)
 
 
 def _may_conflict(reason: str) -> bool:
     return kind_of(reason) == "conflict" or reason in ("may_differ", "other_days")
+
+
+def _outdated_by(
+    withheld: Mapping[str, Memory], links: Mapping[tuple[str, str], str], candidates: Sequence[Candidate]
+) -> Iterator[str]:
+    """The entries that may conflict with a newer one which cannot be told."""
+    saved = {candidate.memory.id: candidate.saved for candidate in candidates}
+    for pair, reason in links.items():
+        for older, newer in pair, pair[::-1]:
+            is_left_alone = older in saved and newer in withheld and not withheld[newer].superseded_by
+            if is_left_alone and _may_conflict(reason) and withheld[newer].created_at > saved[older]:
+                yield older
 
 
 def _candidates(
@@ -102,81 +130,93 @@ def _candidates(
     return candidates
 
 
-def _arranged(
-    candidates: list[Candidate],
-    conflicts: Iterable[tuple[str, str]],
-    pinned: frozenset[str],
-    today: date,
-    persona: str | None,
-) -> list[Item]:
-    # From here on a lower number means a newer item.
-    candidates.sort(key=lambda candidate: candidate.saved, reverse=True)
-    first_to_say: dict[tuple[object, ...], int] = {}
-    of_entry = defaultdict(list)
-    for number, (memory, passage, _) in enumerate(candidates):
-        said = passage.key, memory.agent_scope, memory.workspace_scope
-        of_entry[memory.id].append(first_to_say.setdefault(said, number))
-    links = _links(candidates, of_entry, conflicts)
-    newer = _all_newer(links)
-    linked = {*links, *(number for numbers in links.values() for number in numbers)}
-    pins = {number for key in pinned for number in of_entry.get(key, ())}
+class _Arrangement:
+    """Candidates go by their numbers, and a lower number is a newer one."""
 
-    def standing(number: int) -> tuple[str, float]:
-        passage = candidates[number].passage
-        if number in pins:
-            return "pinned", 1
-        if passage.ends and passage.ends < today.isoformat() and passage.group != "vital":
-            return "", min(passage.weight, PASSING_WEIGHT)
-        return passage.group, passage.weight
+    def __init__(self, candidates: list[Candidate], pinned: frozenset[str], today: date) -> None:
+        self._candidates = sorted(candidates, key=attrgetter("saved"), reverse=True)
+        self._of_entry: dict[str, list[int]] = defaultdict(list)
+        self._standings: dict[int, Standing] = {}  # of those that say the same, only the newest has one
+        self._links: Links = {}
+        newest: dict[tuple[object, ...], int] = {}
+        for number, (memory, passage, _) in enumerate(self._candidates):
+            speaker = newest.setdefault((passage.key, memory.agent_scope, memory.workspace_scope), number)
+            self._of_entry[memory.id].append(speaker)
+            standing = _standing(passage, memory.id in pinned, today.isoformat())
+            self._standings[speaker] = min(standing, self._standings.get(speaker, standing))
 
-    standings = {number: standing(number) for number in first_to_say.values()}
-    order = sorted(standings, key=lambda n: (_ORDER[standings[n][0]], -candidates[n].passage.merit))
-    places = {number: place for place, number in enumerate(order)}
-    items = []
-    for number in order:
-        memory, passage, _ = candidates[number]
-        shows_day = passage.day and (passage.is_dated or number in linked)
-        items.append(
-            Item(
-                memory.id,
-                revision(memory, persona),
-                passage.key,
-                f"({passage.day}) {passage.text}" if shows_day else passage.text,
-                passage.day,
-                *standings[number],
-                [places[later] for later in newer.get(number, ())],
-                str(memory.agent_scope or ""),
-                str(memory.workspace_scope or ""),
-                passage.length,
-                passage.words,
+    def relate(self, links: Mapping[tuple[str, str], str]) -> None:
+        """`links` has triage's reason for each pair of entries that it left open."""
+        conflicts, repeats = [*self._later_parts(), *self._likely_changes()], []
+        for (first, second), reason in links.items():
+            for pair in product(self._of_entry.get(first, ()), self._of_entry.get(second, ())):
+                is_change = self._candidates[min(pair)].passage.is_change
+                if first != second:
+                    (conflicts if _may_conflict(reason) or is_change else repeats).append(pair)
+        self._links = links_among(conflicts)
+        outdated = {
+            older
+            for older, newer in self._links.items()
+            if any(self._candidates[number].passage.is_change for number in newer)
+        }
+        # Each is only a guess, so it costs an item its rank, and a pin or a matter of health not even that.
+        for number in outdated | links_among(repeats).keys():
+            if (standing := self._standings[number]).order > _ORDER["vital"]:
+                order = max(standing.order, _ORDER["personal"])
+                self._standings[number] = standing._replace(order=order, demerit=standing.demerit + _DOUBT)
+
+    def items(self, persona: str | None) -> list[Item]:
+        order, newer = self._order(), all_newer(self._links)
+        places = {number: place for place, number in enumerate(order)}
+        linked = set(self._links).union(*self._links.values())
+        items = []
+        for number in order:
+            (memory, passage, _), standing = self._candidates[number], self._standings[number]
+            shows_day = passage.day and (passage.is_dated or number in linked)
+            items.append(
+                Item(
+                    memory.id,
+                    revision(memory, persona),
+                    passage.key,
+                    f"({passage.day}) {passage.text}" if shows_day else passage.text,
+                    passage.day,
+                    _GROUPS[standing.order],
+                    standing.weight,
+                    [places[later] for later in newer.get(number, ())],
+                    str(memory.agent_scope or ""),
+                    str(memory.workspace_scope or ""),
+                    passage.length,
+                    passage.words,
+                )
             )
-        )
-    return items
+        return items
+
+    def _order(self) -> list[int]:
+        return sorted(self._standings, key=self._standings.__getitem__)
+
+    def _later_parts(self) -> Iterator[tuple[int, int]]:
+        """Each passage of a long entry, with the openings of the parts that were added after its own."""
+        for numbers in self._of_entry.values():
+            if len(numbers) > 1:
+                openings = {self._candidates[number].saved: number for number in reversed(numbers)}
+                for number in numbers:
+                    later = (saved for saved in sorted(openings)[-MOST_NEWER:] if saved > self._candidates[number].saved)
+                    yield from ((number, openings[saved]) for saved in later)
+
+    def _likely_changes(self) -> Iterator[tuple[int, int]]:
+        """Only among the foremost and the newest, so that a large store is built as quickly."""
+        pools: dict[object, dict[int, Passage]] = defaultdict(dict)
+        for number in sorted({*self._order()[:_FOREMOST], *islice(self._standings, _NEWEST)}):
+            memory, passage, _ = self._candidates[number]
+            pools[memory.agent_scope, memory.workspace_scope][number] = passage
+        for newer, older in chain.from_iterable(map(likely_changes, pools.values())):
+            if self._candidates[newer].saved != self._candidates[older].saved:
+                yield newer, older
 
 
-def _links(
-    candidates: Sequence[Candidate], of_entry: Mapping[str, list[int]], conflicts: Iterable[tuple[str, str]]
-) -> dict[int, set[int]]:
-    """For each item, the newer ones that may conflict with it."""
-    links = defaultdict(set)
-    for first, second in conflicts:
-        for one in of_entry.get(first, ()):
-            for other in of_entry.get(second, ())[:_MOST_NEWER]:
-                if candidates[one].saved != candidates[other].saved or first != second:
-                    links[max(one, other)].add(min(one, other))
-    for numbers in of_entry.values():
-        if len(numbers) > 1:
-            latest = min(numbers)
-            for number in numbers:
-                if candidates[number].saved != candidates[latest].saved:
-                    links[number].add(latest)
-    return {number: later - {number} for number, later in links.items() if later != {number}}
-
-
-def _all_newer(links: Mapping[int, set[int]]) -> dict[int, list[int]]:
-    """With the newer items of those, and so on. Oldest first."""
-    newer: dict[int, list[int]] = {}
-    for number in sorted(links):
-        reached = {*links[number], *(far for near in links[number] for far in newer.get(near, ()))}
-        newer[number] = sorted(reached)[:_MOST_NEWER][::-1]
-    return newer
+def _standing(passage: Passage, is_pinned: bool, today: str) -> Standing:
+    if is_pinned:
+        return Standing(_ORDER["pinned"], 0, 1)
+    if passage.ends and passage.ends < today and passage.group != "vital":
+        return Standing(_ORDER[""], 0, min(passage.weight, PASSING_WEIGHT))
+    return Standing(_ORDER[passage.group], -passage.merit, passage.weight)

@@ -14,6 +14,7 @@ from jobs.language.classify.kinds import chances
 from jobs.language.gist import Gist
 from jobs.language.keywords import Keywords
 from jobs.language.signs import signs_of
+from jobs.language.text import length
 from jobs.language.timing.mentions import find_mentions
 from jobs.language.timing.reading import read_timing
 from jobs.language.timing.saving import DATED_APPEND, day_of
@@ -21,7 +22,16 @@ from jobs.triage.questions.reading import Nature
 
 # What an entry weighs in recall, where it is not 1.
 JUNK_WEIGHT = 0.2
-PASSING_WEIGHT = 0.6
+PASSING_WEIGHT = 0.4
+# How much an entry reads as a fact about the person: the classifier's chance, moved by these.
+_PREFERENCE_SIGN = 0.6
+_PERSONAL_SIGNS = {
+    "family": 0.3, "health": 0.3, "taste": 0.2, "person": 0.15, "undertaking": -0.2, "component": -0.3, "scoped": -0.3,
+}  # fmt: skip
+_MAYBE_PERSONAL, _PERSONAL, _SURELY_PERSONAL = 0.3, 0.7, 1.2
+# Added to an entry's merit, this puts it at the head of its group.
+_FIRST = 3
+_LONG_ENTRY = 150  # in Chinese characters
 _ANY_DAY = date(2024, 1, 1)
 
 
@@ -81,27 +91,33 @@ def _standing(gist: Gist, marks: Mapping[str, Set[str]], nature: Nature | None) 
     if is_junk(gist) or (nature and nature.kind == "junk"):
         return "", 0, JUNK_WEIGHT
     memory, signs, kind = gist.memory, signs_of(gist), chances(gist)
+    personal = kind.personal + _PREFERENCE_SIGN * (memory.type == "preference")
+    personal += sum(_PERSONAL_SIGNS.get(sign, 0) for sign in signs)
     is_about_health = not signs.isdisjoint(("health", "safety"))
-    merit = kind.personal + memory.importance / 10
+    merit = min(personal, _SURELY_PERSONAL) + memory.importance / 20 - _room_taken(gist)
     # A model's rank may raise such an entry, but not lower it.
-    if "vital" in marks and kind.project < 0.9:
-        return "vital", merit + 1, 1
+    if "vital" in marks and personal > _MAYBE_PERSONAL:
+        return "vital", merit + _FIRST, 1
     if nature and nature.rank:
         if nature.rank == 1:
-            return "vital" if is_about_health else "manner", merit + ("address" in marks), 1
+            return "vital" if is_about_health else "manner", merit + _FIRST * ("address" in marks), 1
         if nature.kind == "passing":
             return "", 0, PASSING_WEIGHT
         return "personal" if nature.rank == 2 else "project", merit, 1
-    if kind.personal > 0.5:
-        if is_about_health:
-            return "vital", merit, 1
-        if "address" in marks or "rule" in marks:
-            return "manner", merit + ("address" in marks), 1
-    if kind.personal > 0.3:
-        return "personal", merit, 1
-    if kind.passing > 0.5 or memory.type == "history":
-        return "", 0, PASSING_WEIGHT if kind.passing > 0.5 else 1
-    return "project", merit, 1
+    if kind.passing > 0.5 and not is_about_health:
+        return "", 0, PASSING_WEIGHT
+    if personal < _PERSONAL or kind.errand > 0.5:
+        return "" if memory.type in ("history", "document") else "project", merit, 1
+    if is_about_health:
+        return "vital", merit, 1
+    if "address" in marks or ("rule" in marks and personal > _SURELY_PERSONAL):
+        return "manner", merit + _FIRST * ("address" in marks), 1
+    return "personal", merit, 1
+
+
+def _room_taken(gist: Gist) -> float:
+    """Three short facts are worth more than one that takes their room."""
+    return length(gist.body) / _LONG_ENTRY
 
 
 @cache

@@ -11,18 +11,18 @@ SCORING = {
     # Of a longer message, only the two ends are read: what lies between is mostly pasted.
     "messageChars": 1000,
     "saturation": 1.2,
-    "lengthBias": 0.4,
+    "lengthBias": 0.6,
     # What each kind of term weighs.
     "word": 1.0,
     "character": 0.3,
-    "pair": 0.7,
-    "topic": 0.7,
+    "pair": 0.6,
+    "topic": 0.8,
     "relatedTopic": 0.5,
     # Counted as if the store had this many more items, so that no word is common in a tiny one.
     "padding": 30,
     # A word that one item alone has scores about 1.
-    "leastScore": 0.3,
-    "leastShareOfBest": 0.15,
+    "leastScore": 0.4,
+    "leastShareOfBest": 0.2,
     "candidates": 100,
 }
 

@@ -22,6 +22,7 @@ _UNSPACED_CHARACTER = re.compile(f"[{_UNSPACED}]")
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+|[,.;:!?()。、\n]")
 _BREAKS = frozenset(",.;:!?()。、\n")
 _ACCENT = re.compile("[\u0300-\u036f]")
+_WEEK = re.compile("星期|礼拜")
 _ENGLISH = re.compile("[a-z]{3,30}")
 _SHORT_STEM = "[^aeiou]*[aeiou][^aeiouwxy]"
 # Applied in order. JavaScript must read each pattern alike.
@@ -46,7 +47,7 @@ def words_of(text: str) -> list[str]:
     if text.isascii():
         return list(map(_stem, _WORD.findall(text.lower())))
     plain = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
-    return list(map(_stem, _WORD.findall(plain.lower().translate(_simplifying()))))
+    return list(map(_stem, _WORD.findall(_WEEK.sub("周", plain.lower().translate(_simplifying())))))
 
 
 def is_character(word: str) -> bool:

@@ -1,0 +1,72 @@
+"""Which items may conflict, so that the older is never told without the newer. A lower number is a newer item."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from math import log, sqrt
+
+from jobs.brief.reading import Passage
+from jobs.brief.recall import SCORING
+from jobs.brief.vocabulary import BREAK, is_character
+
+# Of all the items that are newer than one, only the latest few need stand beside it.
+MOST_NEWER = 3
+# The cosine above which an entry that tells of a change is taken to be about an older one.
+_LEAST_LIKENESS = 0.4
+_READ_WORDS = 120
+
+Links = Mapping[int, set[int]]  # for each item, the newer ones that may conflict with it
+
+
+def likely_changes(passages: Mapping[int, Passage]) -> Iterator[tuple[int, int]]:
+    """Each passage that tells of a change, with the older one most like it. Triage may not have compared them yet."""
+    terms = {number: _terms(passage.words) for number, passage in passages.items()}
+    holders = defaultdict(list)
+    for number, own in terms.items():
+        for term in own:
+            holders[term].append(number)
+    # Squared, as the cosine needs them. A term that only one passage has tells nothing of likeness.
+    weights = {
+        term: (_weight(term) * log((len(terms) + SCORING["padding"]) / len(found))) ** 2
+        for term, found in holders.items()
+        if len(found) > 1
+    }
+    sizes = {number: sqrt(sum(weights.get(term, 0) for term in own)) for number, own in terms.items()}
+    for number in (number for number, passage in passages.items() if passage.is_change):
+        shared: dict[int, float] = defaultdict(float)
+        for term in filter(weights.__contains__, terms[number]):
+            for other in holders[term]:
+                shared[other] += weights[term]
+        likeness = {other: total / sizes[other] / sizes[number] for other, total in shared.items() if other > number}
+        if likeness and likeness[best := max(likeness, key=likeness.__getitem__)] > _LEAST_LIKENESS:
+            yield number, best
+
+
+def links_among(pairs: Iterable[tuple[int, int]]) -> Links:
+    links = defaultdict(set)
+    for first, second in pairs:
+        if first != second:
+            links[max(first, second)].add(min(first, second))
+    return links
+
+
+def all_newer(links: Links) -> dict[int, Sequence[int]]:
+    """With the newer items of those, and so on. Oldest first."""
+    newer: dict[int, Sequence[int]] = {}
+    for number in sorted(links):
+        reached = {*links[number], *(far for near in links[number] for far in newer.get(near, ()))}
+        newer[number] = sorted(reached)[:MOST_NEWER][::-1]
+    return newer
+
+
+def _terms(spaced: str) -> list[str]:
+    words = spaced.split()
+    topics = [word for word in words if word[0] == "#"]
+    words = [word for word in words[:_READ_WORDS] if word[0] not in "#~"]
+    pairs = [f"{a} {b}" for a, b in zip(words, words[1:], strict=False) if len(a) == len(b) == 1 and BREAK not in (a, b)]
+    return list(dict.fromkeys([*(word for word in words if word != BREAK), *pairs, *topics]))
+
+
+def _weight(term: str) -> float:
+    if term[0] == "#":
+        return SCORING["topic"]
+    return SCORING["pair" if " " in term else "character" if is_character(term) else "word"]
