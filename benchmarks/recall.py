@@ -37,7 +37,9 @@ PREFERENCES_PER_TOPIC = 10
 TIMED_MESSAGES = 200
 
 
-def needs_met(scratch: Path, messages: Path = MESSAGES / "development", lives: Path | None = None, **settings) -> None:
+def needs_met(
+    scratch: Path, messages: Path = MESSAGES / "development", lives: Path | None = None, **settings
+) -> None:
     """Each life is triaged twice, as over two nights, and then told with a full brief and with a short one."""
     goals = {6000: 0.95, 1500: 0.85} if settings else {6000: 0.80, 1500: None}
     for path in sorted(messages.glob("*.jsonl")):
@@ -54,7 +56,9 @@ def needs_met(scratch: Path, messages: Path = MESSAGES / "development", lives: P
             index = _built(_on_the_day(configure(folder, brief_chars=chars, **settings)))
             figures = score_messages(index, store, rows, asked)
             limits = {"secrets told": 0, "old facts without the new": 1, "characters recalled": 1000}
-            report(f"{path.stem}, brief of {chars}: needs met", figures.pop("needs met"), "", goal, at_least=True)
+            report(
+                f"{path.stem}, brief of {chars}: needs met", figures.pop("needs met"), "", goal, at_least=True
+            )
             for name, figure in figures.items():
                 report(f"  {name}", figure, "", limits.get(name))
 
@@ -95,7 +99,9 @@ def prefeval(scratch: Path, folder: Path, **settings) -> None:
     triage(keeper)
     index = _built(keeper)
     brief, recalled = brief_of(index).text, [recall_of(index, case["question"]).text for case in cases]
-    met = [_squeezed(c["preference"]) in _squeezed(brief + text) for c, text in zip(cases, recalled, strict=True)]
+    met = [
+        _squeezed(c["preference"]) in _squeezed(brief + text) for c, text in zip(cases, recalled, strict=True)
+    ]
     report(f"PrefEval, {len(cases)} preferences in one store: told", mean(met), "", 0.55, at_least=True)
     report("  characters recalled", mean(map(len, recalled)), "", 1000)
 
@@ -116,7 +122,9 @@ def speed(scratch: Path, sizes: tuple[int, ...] = (3000, 10_000)) -> None:
         report("  that, as a share of the first brief", median(repeats) / first_brief, "", 0.1)
         report("  that, as a share of the first triage", median(repeats) / first_triage, "", 0.1)
         script = Path(__file__).with_suffix(".mjs")
-        timed = json.loads(subprocess.check_output([node(), script, keeper.volume.root], input=json.dumps(messages).encode()))
+        timed = json.loads(
+            subprocess.check_output([node(), script, keeper.volume.root], input=json.dumps(messages).encode())
+        )
         fts5 = _fts5_lookup_ms(read_index(keeper.volume), messages)
         report("  FTS5's BM25, one lookup", fts5, "ms")
         report("  the plugin, one lookup", timed["lookupMs"], "ms", fts5)
@@ -164,14 +172,24 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 @click.command()
 @click.option("--messages", type=_FOLDER, default=MESSAGES / "development", help="A folder of messages.")
-@click.option("--lives", type=_FOLDER, help="Their lives, if not in the folder of the same name under lives/.")
-@click.option("--prefeval", "prefeval_folder", type=_FOLDER, help="Score on this checkout of PrefEval instead.")
+@click.option(
+    "--lives", type=_FOLDER, help="Their lives, if not in the folder of the same name under lives/."
+)
+@click.option(
+    "--prefeval", "prefeval_folder", type=_FOLDER, help="Score on this checkout of PrefEval instead."
+)
 @click.option("--model-url", help="An OpenAI-style endpoint that reads each entry. Its key is MODEL_API_KEY.")
 @click.option("--model", help="The model's name there.")
 @click.option("--key", envvar="MODEL_API_KEY", hidden=True)
 def main(messages, lives, prefeval_folder, model_url, model, key) -> None:
     """Score the brief and recall. `python -m benchmarks recall-speed` times them."""
-    named = {"llm_base_url": model_url, "llm_model": model, "llm_api_key": key, "llm_scope": "all", "llm_timeout_ms": 600_000}
+    named = {
+        "llm_base_url": model_url,
+        "llm_model": model,
+        "llm_api_key": key,
+        "llm_scope": "all",
+        "llm_timeout_ms": 600_000,
+    }
     settings = {name: value for name, value in named.items() if value} if model_url else {}
     with tempfile.TemporaryDirectory() as scratch:
         if prefeval_folder:

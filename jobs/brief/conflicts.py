@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
 from math import log, sqrt
 
 from jobs.brief.reading import Passage
@@ -36,7 +37,9 @@ def likely_changes(passages: Mapping[int, Passage]) -> Iterator[tuple[int, int]]
         for term in filter(weights.__contains__, terms[number]):
             for other in holders[term]:
                 shared[other] += weights[term]
-        likeness = {other: total / sizes[other] / sizes[number] for other, total in shared.items() if other > number}
+        likeness = {
+            other: total / sizes[other] / sizes[number] for other, total in shared.items() if other > number
+        }
         if likeness and likeness[best := max(likeness, key=likeness.__getitem__)] > _LEAST_LIKENESS:
             yield number, best
 
@@ -62,7 +65,7 @@ def _terms(spaced: str) -> list[str]:
     words = spaced.split()
     topics = [word for word in words if word[0] == "#"]
     words = [word for word in words[:_READ_WORDS] if word[0] not in "#~"]
-    pairs = [f"{a} {b}" for a, b in zip(words, words[1:], strict=False) if len(a) == len(b) == 1 and BREAK not in (a, b)]
+    pairs = [f"{a} {b}" for a, b in pairwise(words) if len(a) == len(b) == 1 and BREAK not in (a, b)]
     return list(dict.fromkeys([*(word for word in words if word != BREAK), *pairs, *topics]))
 
 

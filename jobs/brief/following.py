@@ -1,58 +1,46 @@
 """For `serve`: rebuilding the brief after each change to what it is made from, and doing nothing meanwhile."""
 
-from jobs.brief.index import index_path, read_summary
+import time
+
+from jobs.brief.index import index_path
 from jobs.brief.job import refresh_brief
 from jobs.core.files import signature
 from jobs.engine.keeper import Keeper
-from jobs.mneme import ties
-from jobs.mneme.access.direct import change_token
-from jobs.mneme.rows import REQUIRED_COLUMNS, SCOPE_COLUMNS
-
-_COLUMNS = (*REQUIRED_COLUMNS, *SCOPE_COLUMNS, "superseded_by", "session_disposed_at")
+from jobs.mneme.access.direct import FRESH_NS
 
 
 class Following:
     def __init__(self, keeper: Keeper) -> None:
         self._keeper = keeper
-        self._looked_at: object = None
         self._built_from: object = None
+        self._ledger_file: object = None
+        self._in_ledger = 0
 
-    def may_be_behind(self) -> bool:
-        """This opens nothing."""
-        files = self._files()
-        return files is None or files != self._looked_at
-
-    def catch_up(self) -> None:
-        """Both databases are also written for reasons that leave the brief as it is, so this looks before it builds."""
-        files, self._looked_at = self._files(), None
-        sources = self._sources()
-        if (sources, read_summary(self._keeper.volume)) != self._built_from:
-            refresh_brief(self._keeper)
-            self._built_from = sources, read_summary(self._keeper.volume)
-        self._looked_at = files
-
-    def _files(self) -> object:
-        """None when a file is too fresh to tell by."""
-        keeper, access = self._keeper, self._keeper.access
-        store = access.change_token() or access.waits_for_dsh()
-        ledger = change_token(keeper.volume.ledger)
-        return (
-            (store, ledger, signature(index_path(keeper.volume)), self._circumstances())
-            if store and ledger
-            else None
-        )
+    def catch_up(self) -> bool:
+        """Whether anything had changed."""
+        sources, path = self._sources(), index_path(self._keeper.volume)
+        if sources and (sources, signature(path)) == self._built_from:
+            return False
+        refresh_brief(self._keeper)
+        self._built_from = sources, signature(path)
+        return True
 
     def _sources(self) -> object:
-        with self._keeper.store(stale_ok=True) as store, self._keeper.ledger() as ledger:
-            columns = ", ".join(name for name in _COLUMNS if name in store.columns)
-            rows = store.rows(f"SELECT {columns} FROM memories WHERE archived = 0 AND forgotten = 0")
-            in_store = store.persona(), ties.pinned(store), ties.open_conflicts(store)
-            answers = tuple(ledger.run("SELECT count(*), max(rowid), max(ts) FROM answers"))
-            in_ledger = ledger.choices.of("pinned"), frozenset(ledger.seen.open_links().items()), answers
-            return hash(
-                (sum(hash(tuple(row.values())) for row in rows), in_store, in_ledger)
-            ), self._circumstances()
+        """None when it cannot tell. With DSH closed there is no token, but the store stands still."""
+        keeper, access = self._keeper, self._keeper.access
+        if not (store := access.change_token() or access.waits_for_dsh()):
+            return None
+        today = keeper.clock().astimezone(keeper.settings.zone).date()
+        return store, self._choices_and_answers(), keeper.settings, today
 
-    def _circumstances(self) -> object:
-        settings = self._keeper.settings
-        return settings, self._keeper.clock().astimezone(settings.zone).date()
+    def _choices_and_answers(self) -> int:
+        """The ledger is also written for many reasons that leave the brief as it is."""
+        file = signature(self._keeper.volume.ledger)
+        if file is None or file != self._ledger_file:
+            is_settled = file and abs(time.time_ns() - file[0]) > FRESH_NS
+            with self._keeper.ledger() as ledger:
+                answers = tuple(ledger.run("SELECT count(*), max(rowid), max(ts) FROM answers"))
+                links = frozenset(ledger.seen.open_links().items())
+                self._in_ledger = hash((ledger.choices.of("pinned"), links, answers))
+            self._ledger_file = file if is_settled else None
+        return self._in_ledger

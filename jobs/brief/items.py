@@ -85,7 +85,9 @@ def gather_items(keeper: Keeper, store: Store, ledger: Ledger, keep: bool) -> Ga
     arrangement = _Arrangement(candidates, ledger.choices.of("pinned") | ties.pinned(store), today)
     arrangement.relate(links)
     entries = len({candidate.memory.id for candidate in candidates})
-    return Gathered(arrangement.items(persona), entries, len(visible.memories) + len(visible.malformed) - entries)
+    return Gathered(
+        arrangement.items(persona), entries, len(visible.memories) + len(visible.malformed) - entries
+    )
 
 
 def _may_conflict(reason: str) -> bool:
@@ -147,7 +149,8 @@ class _Arrangement:
 
     def relate(self, links: Mapping[tuple[str, str], str]) -> None:
         """`links` has triage's reason for each pair of entries that it left open."""
-        conflicts, repeats = [*self._later_parts(), *self._likely_changes()], []
+        conflicts = [*self._later_parts(), *self._likely_changes()]
+        repeats: list[tuple[int, int]] = []
         for (first, second), reason in links.items():
             for pair in product(self._of_entry.get(first, ()), self._of_entry.get(second, ())):
                 is_change = self._candidates[min(pair)].passage.is_change
@@ -200,7 +203,11 @@ class _Arrangement:
             if len(numbers) > 1:
                 openings = {self._candidates[number].saved: number for number in reversed(numbers)}
                 for number in numbers:
-                    later = (saved for saved in sorted(openings)[-MOST_NEWER:] if saved > self._candidates[number].saved)
+                    later = (
+                        saved
+                        for saved in sorted(openings)[-MOST_NEWER:]
+                        if saved > self._candidates[number].saved
+                    )
                     yield from ((number, openings[saved]) for saved in later)
 
     def _likely_changes(self) -> Iterator[tuple[int, int]]:

@@ -109,9 +109,8 @@ class Ticks:
             self.board.drop("brief")
             return
         # The store job reports a store that is away.
-        is_held_up = self.board.is_resting("brief") or self.board.is_resting("store")
-        if not is_held_up and self._following.may_be_behind():
-            self.board.attempt("brief", self._following.catch_up)
+        if not (self.board.is_resting("brief") or self.board.is_unfinished("store")):
+            self.board.attempt("brief", self._follow_with_brief)
 
     def nightly(self, job: str) -> None:
         """Run a job of the table, if its slot has come."""
@@ -191,6 +190,10 @@ class Ticks:
         wanted = changed or self.board.is_unfinished("persona") or self._warnings.may_hide_now()
         if wanted and not self.board.is_resting("persona"):
             self.board.attempt("persona", partial(follow_persona, self.keeper))
+
+    def _follow_with_brief(self) -> None:
+        if self._following.catch_up() and not self.board.is_running("triage"):
+            release_memory()
 
     def _triage_is_wanted(self) -> bool:
         return self.keeper.settings.enabled and bool(

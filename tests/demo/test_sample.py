@@ -1,5 +1,7 @@
+from jobs.brief.index import read_index
+from jobs.brief.job import build_brief
+from jobs.brief.telling import brief_of
 from jobs.demo.sample import write_sample
-from jobs.mneme.injection import injected
 from jobs.review.backlog import backlog
 from jobs.triage.job import triage
 
@@ -10,5 +12,5 @@ def test_the_sample_shows_what_triage_can_do_with_no_model(world):
     run = triage(keeper, "activity")
     assert {"expired", "junk", "secret", "duplicate", "project"} <= {d.reason for d in run.decisions}
     assert [case.suggestion.verb for case in backlog(keeper, kind="conflict").cases] == ["supersede"] * 2
-    with keeper.store() as store:
-        assert "猕猴桃过敏" in [memory.title for memory in injected(store)]
+    build_brief(keeper)
+    assert "猕猴桃过敏" in brief_of(read_index(keeper.volume)).items[0].line

@@ -1,4 +1,4 @@
-"""`prompt`: what the model is given on each turn."""
+"""`prompt`: what a new session is told."""
 
 from collections.abc import Iterator
 from contextlib import nullcontext, suppress
@@ -11,7 +11,7 @@ from jobs.brief.job import refresh_brief
 from jobs.cli.keeper_console import KeeperConsole
 from jobs.core.errors import KeeperError
 from jobs.diary.watch import DiaryWatch
-from jobs.reports.prompt import Prompt, estimate_prompt, told_memories
+from jobs.reports.prompt import Prompt, gather_prompt
 from jobs.reports.status.words import local_time
 from jobs.reports.summary import harmless, one_line
 
@@ -19,42 +19,37 @@ from jobs.reports.summary import harmless, one_line
 @KeeperConsole.command("prompt")
 @click.option("--message", default="", help="Show what a new session that opens with this is told.")
 def prompt_command(console: KeeperConsole, message: str) -> None:
-    """Show what mneme would inject, and what dsh-keeper adds. Secrets are masked."""
+    """Show what the agent is told in a new session. Secrets are masked."""
     keeper = console.keeper
     if keeper.settings.diary_dir:
         with suppress(KeeperError):  # the reminder then says that the diary is unavailable
             DiaryWatch(keeper).check()
-    with keeper.store(stale_ok=True) if keeper.settings.wants_store else nullcontext() as store:
-        prompt = estimate_prompt(store, keeper.volume)
-    if store:
+    if keeper.settings.wants_store:
         refresh_brief(keeper)
-        prompt.texts[:0] = told_memories(keeper.volume, message)
-    lines = list(_describe_entries(console, prompt)) if store else []
-    if store and store.stale:
-        lines.insert(0, console.say("prompt.from_copy", when=local_time(keeper.settings, store.copied_at)))
-    sizes = {"entry_chars": prompt.entry_chars, "text_chars": prompt.text_chars}
-    console.show(asdict(prompt) | sizes, [*lines, *_describe_texts(console, prompt)])
-
-
-def _describe_entries(console: KeeperConsole, prompt: Prompt) -> Iterator[str]:
-
-    yield console.say("prompt.entries", count=len(prompt.entries), chars=prompt.entry_chars)
-    yield console.say("prompt.estimate")
-    for entry in prompt.entries:
-        yield f"\n  {one_line(entry.id[:8])}  {one_line(entry.type)} {entry.importance}  {one_line(entry.title)}"
-        yield indent(harmless(entry.text), "    ")
-    if prompt.preferences_left_out:
-        yield "\n" + console.say("prompt.left_out", count=prompt.preferences_left_out)
-    yield ""
+    with keeper.store(stale_ok=True) if keeper.settings.wants_store else nullcontext() as store:
+        prompt = gather_prompt(store, keeper.volume, message)
+    if store:
+        console.warn_if_stale(store)
+    lines = list(_describe_texts(console, prompt))
+    if store and message and all(text.name != "recall" for text in prompt.texts):
+        lines.append("\n  " + console.say("prompt_text.no_recall"))
+    if store:
+        lines += ["", *_describe_entries(console, prompt)]
+    console.show(asdict(prompt) | {"entry_chars": prompt.entry_chars, "text_chars": prompt.text_chars}, lines)
 
 
 def _describe_texts(console: KeeperConsole, prompt: Prompt) -> Iterator[str]:
-
-    yield (
-        console.say("prompt.texts", chars=prompt.text_chars)
-        if prompt.texts
-        else console.say("prompt.no_texts")
-    )
+    yield console.say("prompt_text.total" if prompt.texts else "prompt_text.none", chars=prompt.text_chars)
     for text in prompt.texts:
         yield "\n  " + console.say(f"prompt_text.{text.name}", chars=text.chars)
         yield indent(harmless(text.text), "    ")
+
+
+def _describe_entries(console: KeeperConsole, prompt: Prompt) -> Iterator[str]:
+    if prompt.entries_seen_at is None:
+        yield console.say("prompt_text.mneme_unknown")
+        return
+    when = local_time(console.keeper.settings, prompt.entries_seen_at)
+    yield console.say("prompt_text.mneme", when=when, count=len(prompt.entries))
+    for entry in prompt.entries:
+        yield f"  {one_line(entry.id[:8])}  {one_line(entry.title)}"
