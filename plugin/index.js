@@ -1,10 +1,14 @@
 // Joins dsh-keeper to DSH: its texts, tools and commands go in, and answers and requests come back.
 import { readFileSync } from "node:fs";
+import { Brief } from "./brief.js";
+import { memoryTools } from "./memory-tools.js";
+import { guardMneme } from "./mneme-guard.js";
 import { registerTexts } from "./model-texts.js";
 import { startModel } from "./model.js";
 import { startStore } from "./store.js";
 import { verdictTool } from "./verdict-tool.js";
 import { Volume } from "./volume.js";
+import { registerWeeklyNotice } from "./weekly-notice.js";
 
 export const name = "dsh-keeper";
 export const inject = ["systemPrompt", "tools"];
@@ -28,9 +32,12 @@ export function apply(ctx, config) {
   const say = (key, values) => worded(volume.status(), key, values);
   // By session: the first reminder shown in its latest turn. A verdict answers for that one alone.
   const shown = new Map();
+  const brief = new Brief(volume, config);
 
-  registerTexts(ctx, volume, shown, say);
-  ctx.tools.register(verdictTool(volume, shown, say));
+  registerTexts(ctx, volume, shown, say, brief);
+  registerWeeklyNotice(ctx, volume, say);
+  guardMneme(ctx, config, volume, say);
+  for (const tool of [verdictTool(volume, shown, say), ...memoryTools(config, volume, brief, say)]) ctx.tools.register(tool);
   // Not every profile has commands, and the rest must work without them.
   ctx.inject(["commands"], (scope) => registerCommands(scope, volume, say));
   ctx.on("session/event", (session, event) => {

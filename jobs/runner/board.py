@@ -11,6 +11,7 @@ from jobs.core.clock import to_ms
 from jobs.core.errors import as_keeper_error
 from jobs.core.files import replace_json
 from jobs.core.health import POLLS, STALE_AFTER_MS, STATUS_FORMAT, Problem, Status, read_status
+from jobs.core.host import on_host
 from jobs.engine.keeper import Keeper
 from jobs.engine.run import Run, log_failure
 from jobs.wording.catalogue import say
@@ -123,6 +124,7 @@ class Board:
             "language": settings.language,
             "order": settings.order,
             "sessionId": settings.session_id,
+            "store": str(on_host(settings.memory_dir.absolute())),
             "weeklyNotice": self.weekly_topics if settings.weekly_notice else None,
             "startRunner": say(settings.language, "chat.start_runner"),
             "pluginSeenMs": self.plugin_seen_ms,

@@ -109,7 +109,7 @@ class Requests:
     def _run_command(self, path: Path, request: dict[str, Any]) -> None:
         try:
             if request["kind"] == "tool":
-                text = run_tool(self._keeper, str(request.get("tool")), request.get("arguments"))
+                text = run_tool(self._keeper, request)
             else:
                 text = run_command(self._keeper, str(request.get("command")), str(request.get("input", "")))
         except UsageError as error:

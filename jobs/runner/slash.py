@@ -2,6 +2,7 @@
 
 import re
 
+from jobs.brief.job import follow_with_brief
 from jobs.core.errors import KeeperError, UsageError
 from jobs.engine.keeper import Keeper
 from jobs.engine.run import Run
@@ -16,6 +17,7 @@ from jobs.runner.slash_model import choose_model
 from jobs.runner.slash_review import review
 from jobs.triage.job import triage
 from jobs.undo.job import undo
+from jobs.wording.catalogue import say
 
 LINES_SHOWN = 20
 CHANGES_SHOWN = 3  # of each kind
@@ -58,7 +60,10 @@ def _with_flags(keeper: Keeper, command: str, raw_input: str) -> list[str]:
     if command == "triage-persona" and not text:
         with keeper.store() as store:
             return describe_personas(list_personas(store), language)
-    return describe(_run_job(keeper, command, text, dry_run), language, LINES_SHOWN)
+    run = _run_job(keeper, command, text, dry_run)
+    follow_with_brief(run)
+    at_terminal, here = (say(language, f"{place}.undo_hint", run=run.id) for place in ("run", "chat"))
+    return [here if line == at_terminal else line for line in describe(run, language, LINES_SHOWN)]
 
 
 def _run_job(keeper: Keeper, command: str, text: str, dry_run: bool) -> Run:

@@ -6,6 +6,7 @@ from functools import cache
 
 from pydantic import BaseModel
 
+from jobs.brief.job import follow_with_brief
 from jobs.confidential.entries import masked_memory, may_leave_machine
 from jobs.confidential.finding import might_hold_secret
 from jobs.core.errors import UsageError
@@ -107,6 +108,7 @@ def _answer(keeper: Keeper, numbering: Numbering, typed: dict[int, list[str]]) -
     if not answers:
         return []
     run = settle_all(keeper, answers.values())
+    follow_with_brief(run)
     done = [
         f"{number}. {in_words(language, cases[number], answer)}"
         for number, answer in answers.items()
@@ -164,7 +166,10 @@ def _case_lines(keeper: Keeper, number: int, case: Case) -> list[str]:
     # Those about one entry of several would crowd the list. The closing line tells of them.
     choices = {words: answer for words, answer in _choices(case).items() if " " not in words}
     offers = (f"{words} = {in_words(language, case, answer)}" for words, answer in choices.items())
-    return [*lines, "   " + " | ".join(offers)]
+    lines.append("   " + " | ".join(offers))
+    if case.kind == "secret":
+        lines.append("   " + say(language, "chat.review_erase", id=one_line(case.memory.id[:8])))
+    return lines
 
 
 def _quoted(memory: Memory, language: str) -> str:

@@ -1,7 +1,10 @@
 """The model's tools that change memories. The results are for the model, so they quote only what it may be told."""
 
+from typing import Any
+
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from jobs.brief.items import may_be_told
 from jobs.confidential.entries import may_leave_machine
 from jobs.core.encoding import printable
 from jobs.core.errors import KeeperError, UsageError
@@ -10,6 +13,7 @@ from jobs.edit.correcting import Correction, correct
 from jobs.edit.forgetting import forget
 from jobs.engine.keeper import Keeper
 from jobs.engine.run import Run
+from jobs.mneme.store import Store
 from jobs.reports.summary import one_line
 from jobs.wording.catalogue import say
 
@@ -17,6 +21,7 @@ MOST_FORGOTTEN = 10
 # A model may pass "1" for the first entry of a list, and in a small store one id may well begin so.
 SHORTEST_ID_CHARS = 4
 QUOTED_CHARS = 300
+_LONGEST_ID_CHARS = 200
 
 
 class _Arguments(BaseModel):
@@ -34,66 +39,72 @@ class ForgetArguments(_Arguments):
     ids: list[str] = Field(min_length=1, max_length=MOST_FORGOTTEN)
 
 
-def run_tool(keeper: Keeper, tool: str, arguments: object) -> str:
+class Scope(BaseModel):
+    """The session's, as mneme names it."""
+
+    agent: str | None = None
+    workspace: str | None = None
+
+    def covers(self, memory: Memory) -> bool:
+        is_agents = not memory.agent_scope or memory.agent_scope == self.agent
+        return is_agents and (not memory.workspace_scope or memory.workspace_scope == self.workspace)
+
+
+def run_tool(keeper: Keeper, request: dict[str, Any]) -> str:
+    tool, arguments = request.get("tool"), request.get("arguments")
+    if tool not in ("correct_memory", "forget_memory"):
+        raise UsageError("request_unreadable")
     try:
-        match tool:
-            case "correct_memory":
-                return "\n".join(_correct(keeper, CorrectArguments.model_validate(arguments)))
-            case "forget_memory":
-                return "\n".join(_forget(keeper, ForgetArguments.model_validate(arguments)))
+        scope = Scope.model_validate(request.get("scope", {}))
+        checked = (CorrectArguments if tool == "correct_memory" else ForgetArguments).model_validate(
+            arguments
+        )
     except ValidationError:
         raise UsageError(f"{tool}_arguments", most=MOST_FORGOTTEN) from None
-    raise UsageError("request_unreadable")
+    if isinstance(checked, CorrectArguments):
+        return "\n".join(_correct(keeper, scope, checked))
+    return "\n".join(_forget(keeper, scope, checked))
 
 
-def _correct(keeper: Keeper, arguments: CorrectArguments) -> list[str]:
+def _correct(keeper: Keeper, scope: Scope, arguments: CorrectArguments) -> list[str]:
     language = keeper.settings.language
-    (memory,) = _named(keeper, [arguments.id])
-    run = correct(keeper, memory.id, Correction(text=arguments.text))
-    lines = [
-        say(
-            language,
-            "chat.corrected",
-            id=_short_id(d.before),
-            was=_quoted(d.before, language),
-            now=_quoted(d.after, language),
-        )
-        for d in run.decisions
-        if d.action == "edit" and d.before and d.after
-    ]
-    return lines + _closing(run, bool(lines))
-
-
-def _forget(keeper: Keeper, arguments: ForgetArguments) -> list[str]:
-    language = keeper.settings.language
-    named = _named(keeper, arguments.ids)
-    run, holders = forget(keeper, [memory.id for memory in named])
-    gone = [d.before for d in run.decisions if d.action == "forget" and d.before]
-    # The session's scope is not known here, but it has found the entries that it named.
-    scopes = {(None, None), *((memory.agent_scope, memory.workspace_scope) for memory in named)}
-    holders = [memory for memory in holders if (memory.agent_scope, memory.workspace_scope) in scopes]
-    lines = []
-    for heading, memories in ("chat.forgotten", gone), ("chat.still_held", holders):
-        if memories:
-            lines.append(say(language, heading))
-            lines += [f"- [{_short_id(memory)}] {_quoted(memory, language)}" for memory in memories]
-    return lines + _closing(run, bool(gone))
-
-
-def _named(keeper: Keeper, ids: list[str]) -> list[Memory]:
-    memories = []
     with keeper.store() as store:
-        for key in (one_line(printable(key), 200).strip("[] ") for key in ids):
-            try:
-                memory = store.find(key)
-            except KeeperError as error:
-                if error.code not in ("memory_unknown", "memory_ambiguous"):
-                    raise
-                raise UsageError(f"tool_{error.code}", id=key) from None
-            if len(key) < min(SHORTEST_ID_CHARS, len(memory.id)):
-                raise UsageError("tool_memory_unknown", id=key)
-            memories.append(memory)
-    return memories
+        memory, persona = _named(store, scope, arguments.id), store.persona()
+        short_id = _short_id(store, memory)
+    run = correct(keeper, memory.id, Correction(text=arguments.text))
+    lines = []
+    for decision in run.decisions:
+        if decision.action == "edit" and decision.before and decision.after:
+            was, now = (_quoted(side, persona, language) for side in (decision.before, decision.after))
+            lines.append(say(language, "chat.corrected", id=short_id, was=was, now=now))
+    return lines + _closing(run, has_changed=bool(lines))
+
+
+def _forget(keeper: Keeper, scope: Scope, arguments: ForgetArguments) -> list[str]:
+    language = keeper.settings.language
+    with keeper.store() as store:
+        ids, persona = [_named(store, scope, key).id for key in arguments.ids], store.persona()
+        run, holders = forget(keeper, ids)
+        gone = [d.before for d in run.decisions if d.action == "forget" and d.before]
+        lines = []
+        for heading, memories in ("chat.forgotten", gone), ("chat.still_held", holders):
+            if told := [memory for memory in memories if scope.covers(memory)]:
+                lines.append(say(language, heading))
+                lines += [f"- [{_short_id(store, m)}] {_quoted(m, persona, language)}" for m in told]
+    return lines + _closing(run, has_changed=bool(gone))
+
+
+def _named(store: Store, scope: Scope, given: str) -> Memory:
+    key = one_line(printable(given), _LONGEST_ID_CHARS).strip("[] ")
+    try:
+        memory = store.find(key)
+    except KeeperError as error:
+        if error.code not in ("memory_unknown", "memory_ambiguous"):
+            raise
+        raise UsageError(f"tool_{error.code}", id=key) from None
+    if len(key) < min(SHORTEST_ID_CHARS, len(memory.id)) or not scope.covers(memory):
+        raise UsageError("tool_memory_unknown", id=key)
+    return memory
 
 
 def _closing(run: Run, has_changed: bool) -> list[str]:
@@ -103,11 +114,16 @@ def _closing(run: Run, has_changed: bool) -> list[str]:
     return [*lines, say(language, "chat.tool_undo", run=run.id)] if has_changed else lines
 
 
-def _short_id(memory: Memory) -> str:
+def _short_id(store: Store, memory: Memory) -> str:
+    """The start of its id, unless another begins the same."""
+    try:
+        store.find(memory.id[:8])
+    except KeeperError:
+        return one_line(memory.id, _LONGEST_ID_CHARS)
     return one_line(memory.id[:8])
 
 
-def _quoted(memory: Memory, language: str) -> str:
-    if may_leave_machine(memory):
+def _quoted(memory: Memory, persona: str | None, language: str) -> str:
+    if may_be_told(memory, persona) and may_leave_machine(memory):
         return one_line(memory.content, QUOTED_CHARS)
     return say(language, "chat.withheld", title="").strip()

@@ -1,4 +1,4 @@
-"""Keeping the board's warnings true, without reading the store or its mirror while they stand still."""
+"""Keeping the board's warnings and the plugin's masks true, without reading a store that stands still."""
 
 from contextlib import suppress
 
@@ -11,6 +11,8 @@ from jobs.mneme.mirror.folder import Mirror
 from jobs.mneme.mirror.render import ALL_FILES
 from jobs.reports.status.warnings import ledger_warnings, notices, remember_store, store_warnings
 from jobs.runner.board import Board
+from jobs.runner.masks import Masks
+from jobs.runner.weekly_notice import topics
 
 INSPECTION_MS = 5000
 SETTLE_MS = 100  # a store that has only just been written has no change token yet
@@ -19,6 +21,7 @@ SETTLE_MS = 100  # a store that has only just been written has no change token y
 class WarningWatch:
     def __init__(self, keeper: Keeper, board: Board) -> None:
         self._keeper, self._board = keeper, board
+        self._masks = Masks(keeper)
         self._inspect_at_ms = 0
         self._model_retried: object = None
         self._read_at: object = None
@@ -29,6 +32,7 @@ class WarningWatch:
     def post(self) -> None:
         with self._keeper.ledger() as ledger:
             found = ledger_warnings(self._keeper, ledger) + self.in_store + self.in_diary
+            self._board.weekly_topics = topics(self._keeper, ledger)
         self._board.warnings = {problem["code"]: problem for problem in found}
         self._board.notices = notices(self._keeper)
 
@@ -53,6 +57,7 @@ class WarningWatch:
         # The store job reports a store that is away.
         with keeper.ledger() as ledger, suppress(KeeperError), keeper.store(stale_ok=True) as store:
             remember_store(ledger)
+            self._masks.publish(store)
             self.in_store = store_warnings(store, Mirror(store, ledger.decisions.past_text))
             self._read_at = version
 

@@ -112,14 +112,16 @@ def test_turns_carry_on_without_the_runner_and_a_verdict_waits_for_it(world, dsh
         assert OPENING not in turn("stale")
 
 
-def test_each_slash_command_works_through_the_web_profile(world, dsh, model):
+@pytest.mark.parametrize("access", ["direct", "plugin"])
+def test_each_slash_command_works_through_the_web_profile(world, dsh, model, access):
     expired = world.store.add(TRIVIA, archived=1, days_ago=40)
     trivia, trait = world.store.add_all([TRIVIA, ALLERGY | {"tags": ["persona:阿 澜"]}])
     model.answer = lambda item: {"title": "新的", "content": "改写过的。", "owner": "shared"}
-    server = world.serve(enabled=False)
+    server = world.serve(enabled=False, store_access=access)
     with dsh.commands() as command:
         assert "可见 2" in command("/triage-status")
         assert "没有等待审阅" in command("/triage-review")
+        assert "新学到（2）" in command("/triage-changes")
         assert "仅预览" in command("/triage-run --dry-run") and trivia in world.store.visible()
         assert "归档 1" in command("/triage-run") and trivia not in world.store.visible()
         assert "仅预览" in command("/triage-undo --dry-run")
@@ -135,6 +137,20 @@ def test_each_slash_command_works_through_the_web_profile(world, dsh, model):
         assert "复制 1" in command('/triage-repersona "小 舟" 更 活泼') and trait not in world.store.visible()
         assert "更 活泼" in model.requests[0]["body"]["messages"][1]["content"]
         assert "* 小 舟" in command("/triage-persona")
+
+        assert "绝不发送" in command("/triage-model dsh")
+        assert world.keeper().settings.llm_provider == "dsh"
+        command("/triage-model none")
+        assert not world.keeper().settings.triage_asks_model
+
+        likes, dislikes = (
+            world.store.add(title="香菜", content=f"用户{verb}吃香菜。") for verb in ("喜欢", "不喜欢")
+        )
+        command("/triage-run")
+        assert "\n1. " in command("/triage-review")
+        assert "a 取代 b" in command("/triage-review 1 a")
+        assert "没有任何改动" in command("/triage-review 1 b", "error")
+        assert world.store.visible() & {likes, dislikes} == {likes}
 
         server.stop()
         assert "没有在运行" in command("/triage-purge", "error")

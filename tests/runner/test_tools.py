@@ -14,10 +14,14 @@ EX = {"id": "abcd2222-0000", "title": "Ex", "content": "Dated Morgan Quill until
 EX_AGAIN = {"id": "12345678-0000", "title": "History", "content": "Dated Morgan Quill, and hiked a lot."}
 
 
+def call(keeper, tool, arguments, **scope):
+    return run_tool(keeper, {"tool": tool, "arguments": arguments, "scope": scope})
+
+
 def test_a_correction_says_what_changed_and_the_command_that_it_names_takes_it_back(world):
     key = world.store.add(HOME)
     keeper = world.keeper()
-    result = run_tool(keeper, "correct_memory", {"id": "[abcd1111]", "text": "用户住在上海。"})
+    result = call(keeper, "correct_memory", {"id": "[abcd1111]", "text": "用户住在上海。"})
     assert "原来是：用户住在杭州。\n现在是：用户住在上海。" in result
     assert json.loads(world.store.row(key)["content_history"])[0]["content"] == HOME["content"]
     (decision,) = world.logged("decision", action="edit", by="user")
@@ -28,7 +32,7 @@ def test_a_correction_says_what_changed_and_the_command_that_it_names_takes_it_b
 
 def test_a_correction_that_changes_nothing_offers_no_undo(world):
     world.store.add(HOME)
-    result = run_tool(world.keeper(language="en"), "correct_memory", {"id": "abcd", "text": HOME["content"]})
+    result = call(world.keeper(language="en"), "correct_memory", {"id": "abcd", "text": HOME["content"]})
     assert result == "The entry says that already."
 
 
@@ -39,7 +43,7 @@ def test_forgetting_names_the_others_that_hold_the_fact_but_tells_nothing_that_i
         {"title": "c", "content": EX["content"] + f" Our password was {PASSWORD}"},
     ]
     _, ex, _, sensitive, elsewhere, secret = world.store.add_all([HOME, EX, EX_AGAIN, *kept_back])
-    result = run_tool(world.keeper(language="en"), "forget_memory", {"ids": ["abcd2222"]})
+    result = call(world.keeper(language="en"), "forget_memory", {"ids": ["abcd2222"]})
     forgotten, _, still_held = result.partition("may still hold")
     assert world.store.row(ex)["archived"] == world.store.row(ex)["forgotten"] == 1
     assert EX["content"] in forgotten
@@ -76,7 +80,7 @@ def test_bad_arguments_change_nothing(world, tool, arguments, cause):
     world.store.add_all([HOME, EX, EX_AGAIN])
     before = world.store.rows()
     with pytest.raises(KeeperError, check=saying(cause)):
-        run_tool(world.keeper(), tool, arguments)
+        call(world.keeper(), tool, arguments)
     assert world.store.rows() == before
 
 
@@ -89,3 +93,12 @@ def test_a_call_that_the_model_no_longer_waits_for_changes_nothing(world):
     wait_for(reply.exists)
     assert json.loads(reply.read_bytes())["ok"] is False
     assert key in world.store.visible()
+
+
+def test_a_session_can_change_only_the_entries_of_its_own_scope(world):
+    key = world.store.add(HOME, workspace_scope="/work/a")
+    with pytest.raises(KeeperError, check=saying("no entry has the id")):
+        call(world.keeper(), "forget_memory", {"ids": [key]}, workspace="/work/b")
+    assert key in world.store.visible()
+    assert HOME["content"] in call(world.keeper(), "forget_memory", {"ids": [key]}, workspace="/work/a")
+    assert key not in world.store.visible()

@@ -46,6 +46,7 @@ class ChatServer(Loopback):
     def __init__(self):
         super().__init__()
         self.script = []
+        self.scripts = {}  # for subagents, by their task
         self.stop_reason = "end_turn"
 
     answer = ModelServer.answer
@@ -55,7 +56,10 @@ class ChatServer(Loopback):
         text = "done" if (items := items_of(body)) is None else self.reply(items)
         if not isinstance(text, str):
             return text
-        call = self.script.pop(0) if self.script and body.get("tools") else None
+        script = next(
+            (own for task, own in self.scripts.items() if task in str(body["messages"][0])), self.script
+        )
+        call = script.pop(0) if script and body.get("tools") else None
         if call := call() if callable(call) else call:
             block = {"type": "tool_use", "id": f"call_{uuid.uuid4().hex}", "name": call[0], "input": {}}
             delta = {"type": "input_json_delta", "partial_json": json.dumps(call[1])}
