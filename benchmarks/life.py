@@ -8,11 +8,14 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 from jobs.core.clock import to_iso
 from jobs.engine.keeper import Keeper
 from jobs.review.backlog import backlog
+from jobs.review.settling import settle_all
 from jobs.triage.job import triage
+from jobs.triage.planning.cases import ReviewAnswer
 from tests.support.stores import MnemeStore
 
 LIVES = Path(__file__).with_name("lives")
@@ -56,12 +59,7 @@ def score_life(path: Path, keeper: Keeper, store: MnemeStore) -> dict[str, float
         store.add(columns, created_at=saved, updated_at=saved)
     keeper.clock = lambda: TODAY
     first, second = triage(keeper), triage(keeper)
-    left = {row["id"]: row for row in store.sql("SELECT * FROM memories WHERE NOT archived")}
-    text = "\n".join(f"{row['title']} {row['content']}" for row in left.values())
-    facts = defaultdict(list)
-    for row in rows:
-        if row.state == "live":
-            facts[row.fact].append(row)
+    (left, text), facts = _what_is_left(store), _live_facts(rows)
     flagged = {decision.memory for decision in first.decisions if decision.reason == "secret"}
     secrets = {row.id for row in rows if row.secret}
     by_id = {row.id: row for row in rows}
@@ -82,6 +80,46 @@ def score_life(path: Path, keeper: Keeper, store: MnemeStore) -> dict[str, float
         "worthwhile cases": sum(map(_is_worthwhile, cases)) / len(cases) if cases else 1,
         "changes in a second pass": sum(decision.writes for decision in second.decisions),
     }
+
+
+def score_suggestions(path: Path, keeper: Keeper, store: MnemeStore) -> dict[str, float]:
+    """After `score_life`: accept every suggestion, until none is left."""
+    rows = read_life(path)
+    by_id = {row.id: row for row in rows}
+    accepted: list[ReviewAnswer] = []
+    while answers := [c.suggestion for c in backlog(keeper).cases if c.suggestion not in (None, *accepted)]:
+        settle_all(keeper, answers, skip_stale=True)
+        triage(keeper)
+        accepted += answers
+    right = [_is_right(answer, by_id) for answer in accepted]
+    left, text = _what_is_left(store)
+    return {
+        "suggestions": len(accepted),
+        "right suggestions": sum(right) / len(right) if right else 1,
+        "facts lost after accepting all": sum(_is_lost(c, left, text) for c in _live_facts(rows).values()),
+    }
+
+
+def _what_is_left(store: MnemeStore) -> tuple[dict[str, Any], str]:
+    left = {row["id"]: row for row in store.sql("SELECT * FROM memories WHERE NOT archived")}
+    return left, "\n".join(f"{row['title']} {row['content']}" for row in left.values())
+
+
+def _live_facts(rows: list[Row]) -> dict[str, list[Row]]:
+    facts = defaultdict(list)
+    for row in rows:
+        if row.state == "live":
+            facts[row.fact].append(row)
+    return facts
+
+
+def _is_right(answer: ReviewAnswer, rows: dict[str, Row]) -> bool:
+    going = [rows[key] for key in answer.ids]
+    if answer.verb == "move":
+        return all(row.about == "project" for row in going)
+    if answer.verb == "merge":
+        return all(row.fact == rows[answer.into].fact for row in going)
+    return all(row.state != "live" for row in going)
 
 
 def _filled(blank: re.Match[str], saved: datetime) -> str:

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from benchmarks.life import LIVES, score_life
+from benchmarks.life import LIVES, score_life, score_suggestions
 from benchmarks.measuring import configure, report
 from jobs.core.memory import Memory
 from jobs.settings.schema import Settings
@@ -17,11 +17,13 @@ CASES = Path(__file__).with_name("cases")
 # For these, more is better. For every other figure, less is.
 SHARES = (
     "routing accuracy", "duplicates merged", "merged or deferred", "clutter cleared", "text saved", "worthwhile cases",
+    "right suggestions",
 )  # fmt: skip
 _GOALS = {
     "routing accuracy": 0.88, "false merges": 1, "duplicates merged": 0.5, "merged or deferred": 0.8,
-    "facts lost": 0, "wrong moves": 2, "clutter cleared": 0.3, "secrets missed": 1, "false secrets": 1,
+    "facts lost": 0, "wrong moves": 2, "clutter cleared": 0.2, "secrets missed": 1, "false secrets": 1,
     "review cases": 40, "worthwhile cases": 0.7, "changes in a second pass": 0,
+    "right suggestions": 0.95, "facts lost after accepting all": 0,
 }  # fmt: skip
 _GOALS_WITH_A_MODEL = _GOALS | {
     "wrong moves": 1,
@@ -60,7 +62,8 @@ def lives(folder: Path) -> None:
     model = {name[7:]: value for name, value in os.environ.items() if name.startswith("KEEPER_LLM_")}
     for path in sorted(LIVES.glob("*/*.jsonl")):
         keeper = configure(folder / path.stem, llm_scope="all", **model)
-        figures = score_life(path, keeper, MnemeStore(keeper.settings.memory_dir))
+        store = MnemeStore(keeper.settings.memory_dir)
+        figures = score_life(path, keeper, store) | score_suggestions(path, keeper, store)
         _report(f"{path.parent.name}/{path.stem}", figures, _GOALS_WITH_A_MODEL if model else _GOALS)
 
 

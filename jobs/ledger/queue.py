@@ -6,17 +6,18 @@ from typing import TypeVar
 SECRET = "secret"
 # Waiting for the model, and nothing for a person to settle.
 UNREAD = "unread"
+ASKS_TO_FORGET = "asks_to_forget"
+# These are stored as one entry, and shown as the group of its dated parts.
+PARTS = ("part_outdated", "parts_differ")
 # In the order of their effect on what the agent believes.
 REASONS_BY_KIND = {
     "secret": (SECRET,),
+    "forget": (ASKS_TO_FORGET,),
     "conflict": (
         "maybe_replaced", "held_supersede", "partly_replaced", "differs_negation", "newer_changes", "older_adds",
-        "differs_number", "differs_condition",
+        "differs_number", "differs_value", "differs_condition", *PARTS,
     ),
-    "duplicate": (
-        "maybe_same", "held_merge", "differs_wording", "similar_meaning", "differs_title", "differs_subject",
-        "template_braces",
-    ),
+    "duplicate": ("maybe_same", "held_merge", "differs_wording", "differs_title", "template_braces"),
     "stale": ("vital_expired", "maybe_expired", "maybe_passing", "held_archive", "held_move"),
 }  # fmt: skip
 KINDS = (*REASONS_BY_KIND, "unclear")

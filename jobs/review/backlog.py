@@ -4,17 +4,19 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
+from jobs.brief.telling import ids_in_brief
 from jobs.core.memory import Memory
 from jobs.engine.keeper import Keeper
 from jobs.engine.pairing import attend
+from jobs.language.parts import entry_id
 from jobs.ledger.database import Ledger
-from jobs.ledger.queue import KINDS, PRESSING, kind_of
+from jobs.ledger.queue import KINDS, PARTS, PRESSING, kind_of
 from jobs.ledger.seen import OpenCase
-from jobs.mneme.injection import injected
 from jobs.mneme.store import Store
 from jobs.review.suggesting import suggestion
 from jobs.triage.inputs import savings_of
 from jobs.triage.planning.cases import Case
+from jobs.triage.planning.parts import latest_parts
 
 _Group = list[OpenCase]
 
@@ -37,13 +39,13 @@ def backlog(
         counts = Counter(kind_of(_reason(group)) for group in groups)
         wanted = [kind] if kind else KINDS if everything else KINDS[:-1]
         groups = [group for group in groups if kind_of(_reason(group)) in wanted]
-        in_prompt = {memory.id for memory in injected(store)}
+        in_prompt = ids_in_brief(keeper.volume)
         pressing = [group for group in groups if _reason(group) in PRESSING]
         memories = store.by_id({key for group in pressing for key in _ids(group)})
         pressing.sort(key=lambda group: _rank(group, memories, in_prompt))
         ranked = pressing + [group for group in groups if _reason(group) not in PRESSING]
         page = cases_of(store, ledger, ranked[offset : None if limit < 0 else offset + limit])
-    cases = [replace(case, in_prompt=any(m.id in in_prompt for m in case.members)) for case in page]
+    cases = [replace(case, in_prompt=any(entry_id(m.id) in in_prompt for m in case.members)) for case in page]
     return Backlog(len(ranked), cases, {name: counts[name] for name in KINDS})
 
 
@@ -52,15 +54,21 @@ def cases_of(store: Store, ledger: Ledger, groups: Sequence[_Group]) -> list[Cas
     savings = savings_of(store, ledger, list(memories.values()))
     cases = []
     for group in groups:
-        if memories.keys() >= set(ids := _ids(group)):
-            times = {key: savings[key].latest for key in ids if key in savings}
-            case = Case.of([memories[key] for key in ids], _reason(group), times=times)
+        ids, reason = _ids(group), _reason(group)
+        if not memories.keys() >= set(ids):
+            continue
+        members = [memories[key] for key in ids]
+        if reason in PARTS:
+            members = latest_parts(members[0], savings.get(ids[0]))
+        if members:
+            case = Case.of(members, reason, {key: savings[key].latest for key in ids if key in savings})
             cases.append(replace(case, suggestion=suggestion(case, group)))
     return cases
 
 
 def cases_naming(store: Store, ledger: Ledger, ids: set[str]) -> list[Case]:
-    """The open cases that hold any of these entries."""
+    """The open cases that hold any of these entries or parts."""
+    ids = set(map(entry_id, ids))
     groups = ledger.seen.groups(store.versions().keys())
     return cases_of(store, ledger, [group for group in groups if not ids.isdisjoint(_ids(group))])
 

@@ -1,12 +1,14 @@
 """The answers that a case can take."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from jobs.core.memory import Memory
 from jobs.language.compare.differences import says_the_opposite
 from jobs.language.gist import Gist
 from jobs.language.timing.reading import ANY_MONDAY, read_timing
+from jobs.language.weaving import gains
+from jobs.ledger.queue import ASKS_TO_FORGET, PARTS
 from jobs.triage.planning.cases import Case, ReviewAnswer
 from jobs.triage.planning.draft import ROUTED_TYPES
 from jobs.triage.planning.duplicates import audience, survivor_rank
@@ -18,14 +20,15 @@ def offered(case: Case) -> list[ReviewAnswer]:
     entries, shown = case.entries, case.question
     ids = tuple(memory.id for memory in entries)
     answers = [ReviewAnswer("distinct" if case.other else "keep", ids, shown=shown)]
+    if case.reason == ASKS_TO_FORGET:
+        each = [(key,) for key in ids] if case.other else []
+        return [ReviewAnswer("forget", some, shown=shown) for some in (ids, *each)] + answers
     if case.other:
         answers += [ReviewAnswer("supersede", _without(ids, key), key, shown) for key in reversed(ids)]
-        answers += filter(None, [merging(case)])
-    for memory in entries:
-        if memory.type in ROUTED_TYPES:
-            answers.append(ReviewAnswer("move", (memory.id,), shown=shown))
-        if memory.type != "document":
-            answers.append(ReviewAnswer("archive", (memory.id,), shown=shown))
+    if case.reason not in PARTS:
+        answers += _for_whole_entries(case)
+    elif len(ids) > 2:
+        answers += [ReviewAnswer("archive", (key,), shown=shown) for key in ids]
     if case.suggestion and case.suggestion not in answers:
         answers.insert(0, case.suggestion)
     return answers
@@ -35,6 +38,12 @@ def merged_preview(case: Case, answer: ReviewAnswer) -> Memory:
     by_id = {memory.id: memory for memory in case.members}
     survivor = by_id[answer.into]
     return merge(survivor, [by_id[key] for key in answer.ids], "user", "reviewed")[0].after or survivor
+
+
+def merge_gains(case: Case, answer: ReviewAnswer) -> list[str]:
+    """The passages that the survivor's text gains."""
+    before = next(memory for memory in case.members if memory.id == answer.into)
+    return gains(before.content, merged_preview(case, answer).content)
 
 
 def merge_obstacle(entries: Sequence[Memory]) -> str | None:
@@ -63,6 +72,16 @@ def merging(case: Case) -> ReviewAnswer | None:
     return ReviewAnswer(
         "merge", _without([memory.id for memory in entries], survivor), survivor, case.question
     )
+
+
+def _for_whole_entries(case: Case) -> Iterator[ReviewAnswer]:
+    if case.other and (answer := merging(case)):
+        yield answer
+    for memory in case.entries:
+        if memory.type in ROUTED_TYPES:
+            yield ReviewAnswer("move", (memory.id,), shown=case.question)
+        if memory.type != "document":
+            yield ReviewAnswer("archive", (memory.id,), shown=case.question)
 
 
 def _without(ids: Sequence[str], left_out: str) -> tuple[str, ...]:

@@ -1,62 +1,81 @@
-"""The answer that a case suggests. People accept these by the page, so a doubtful case gets none."""
+"""The answer that a case suggests. People accept these by the page, so only positive evidence gives one."""
 
 from collections.abc import Sequence
 from itertools import combinations
 
-from jobs.language.compare.differences import (
-    fill_one_frame,
-    may_be_two_stages,
-    says_the_opposite,
-    speaks_to_all_of,
-)
+from jobs.language.compare.differences import says_all
+from jobs.language.compare.evidence import repeats, replaces
+from jobs.language.compare.forgetting import is_only_about, what_to_forget
 from jobs.language.gist import Gist
-from jobs.language.timing.reading import names_one_occasion
+from jobs.ledger.queue import ASKS_TO_FORGET, PARTS, PRESSING
 from jobs.ledger.seen import OpenCase
 from jobs.review.offers import merging
 from jobs.triage.planning.cases import Case, ReviewAnswer
+from jobs.triage.planning.parts import says_again, untitled
 
-_SUGGESTED_VERBS = {"stale": "archive", "unclear": "keep"}
-# In these, the first entry is the old one.
-_REPLACED = ("maybe_replaced", "held_supersede")
-_CHANGED = ("newer_changes", "differs_negation")
+# What a model or the rules have decided, and a guard has left for a person to confirm.
+_VERBS = {"held_move": "move", "held_archive": "archive"}
+_REPLACED = ("maybe_replaced", "held_supersede")  # the link's first entry is the old one
 _SAME = ("maybe_same", "held_merge")
+
+_Gists = dict[str, Gist]  # oldest first
 
 
 def suggestion(case: Case, links: Sequence[OpenCase]) -> ReviewAnswer | None:
+    if case.reason not in PRESSING:
+        return None
     if not case.other:
-        return _for_one_entry(case)
+        verb = _VERBS.get(case.reason)
+        return ReviewAnswer(verb, (case.memory.id,), shown=case.question) if verb else None
+    if case.reason in PARTS:
+        return _replacement(case, _changes_among_parts(case))
     gists = {memory.id: Gist(memory) for memory in case.entries}
-    if replacement := _replacement(case, links, gists):
+    if case.reason == ASKS_TO_FORGET:
+        return _forgetting(case, links, gists)
+    if replacement := _replacement(case, _changes(case, links, gists)):
         return replacement
-    if all(link.reason in _SAME for link in links):
-        return merging(case)
-    if any(link.reason in _CHANGED for link in links) or any(
-        may_be_two_stages(*pair) or says_the_opposite(*pair) for pair in combinations(gists.values(), 2)
-    ):
-        return None
-    if all(_reads_as_one_fact(link, gists) for link in links):
-        return merging(case)
-    return ReviewAnswer("distinct", tuple(gists), shown=case.question)
+    return merging(case) if all(_is_one_fact(link, gists) for link in links) else None
 
 
-def _for_one_entry(case: Case) -> ReviewAnswer | None:
-    """None for a secret: only its owner can say whether it should be there."""
-    verb = "move" if case.reason == "held_move" else _SUGGESTED_VERBS.get(case.kind)
-    if not verb or (case.reason == "maybe_expired" and not names_one_occasion(Gist(case.memory))):
-        return None
-    return ReviewAnswer(verb, (case.memory.id,), shown=case.question)
-
-
-def _replacement(case: Case, links: Sequence[OpenCase], gists: dict[str, Gist]) -> ReviewAnswer | None:
-    """The last of a chain of changes replaces all that led to it."""
-    ids = list(gists)
-    changes = [link[:2] for link in links if link.reason in _REPLACED]
+def _forgetting(case: Case, links: Sequence[OpenCase], gists: _Gists) -> ReviewAnswer | None:
+    """The request goes too, since it names what is to be forgotten."""
     for link in links:
-        older, newer = sorted(link[:2], key=ids.index)
-        if _reads_as_a_change(link, gists) and speaks_to_all_of(gists[newer], gists[older]):
-            changes.append((older, newer))
+        subject = what_to_forget(gists[link.other])
+        if not subject or not is_only_about(gists[link.memory], subject):
+            return None
+    return ReviewAnswer("forget", tuple(gists), shown=case.question)
+
+
+def _changes(case: Case, links: Sequence[OpenCase], gists: _Gists) -> list[tuple[str, str]]:
+    found = []
+    for link in links:
+        older, newer = (gists[key] for key in gists if key in link[:2])
+        if link.reason in _REPLACED:
+            is_replaced = link.memory == older.memory.id
+        else:
+            # A row that was only touched looks newer than it is, so the two must have been made in that order too.
+            is_later = older.memory.created_at < newer.memory.created_at
+            is_replaced = is_later and link.reason != "partly_replaced" and replaces(newer, older)
+        if is_replaced:
+            found.append((older.memory.id, newer.memory.id))
+    return found
+
+
+def _changes_among_parts(case: Case) -> list[tuple[str, str]]:
+    pairs = list(combinations(map(untitled, case.entries), 2))
+    is_ruled = case.reason == "part_outdated" and len(pairs) == 1
+    return [
+        (older.memory.id, newer.memory.id)
+        for older, newer in pairs
+        if is_ruled or says_again(newer, older) or replaces(newer, older)
+    ]
+
+
+def _replacement(case: Case, changes: list[tuple[str, str]]) -> ReviewAnswer | None:
+    """The last of a chain of changes replaces all that led to it."""
     if not changes:
         return None
+    ids = [memory.id for memory in case.entries]
     successor = max((new for _, new in changes), key=ids.index)
     chain = {successor}
     for key in reversed(ids):
@@ -66,18 +85,8 @@ def _replacement(case: Case, links: Sequence[OpenCase], gists: dict[str, Gist]) 
     return ReviewAnswer("supersede", replaced, successor, case.question)
 
 
-def _reads_as_a_change(link: OpenCase, gists: dict[str, Gist]) -> bool:
-    if link.reason == "differs_number":
-        first, second = gists[link.memory], gists[link.other]
-        # One title again, on another day, with another figure.
-        return (
-            first.title_key == second.title_key
-            and first.memory.created_at[:10] != second.memory.created_at[:10]
-        )
-    return link.reason in _CHANGED
-
-
-def _reads_as_one_fact(link: OpenCase, gists: dict[str, Gist]) -> bool:
-    if link.reason == "differs_wording":
-        return not fill_one_frame(gists[link.memory], gists[link.other])
-    return link.reason in (*_SAME, "similar_meaning")
+def _is_one_fact(link: OpenCase, gists: _Gists) -> bool:
+    if link.reason != "differs_wording":
+        return link.reason in _SAME
+    pair = gists[link.memory], gists[link.other]
+    return any(says_all(fuller, other) or repeats(fuller, other) for fuller, other in (pair, pair[::-1]))

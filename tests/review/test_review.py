@@ -7,6 +7,8 @@ from itertools import pairwise
 import pytest
 
 from benchmarks.life import LIVES, score_life
+from jobs.brief.job import build_brief
+from jobs.brief.telling import ids_in_brief
 from jobs.core.errors import KeeperError
 from jobs.engine.pins import pin, unpin
 from jobs.ledger.seen import OpenCase
@@ -71,15 +73,6 @@ def test_contradictions_about_different_things_are_separate_cases(world):
     ]
 
 
-def test_another_figure_under_the_same_title_suggests_the_newer_entry(world):
-    _, new = triaged(
-        world, *({"title": "Beta", "content": f"The beta is limited to {n} testers."} for n in (50, 200))
-    )
-    assert [(case.suggestion.verb, case.suggestion.into) for case in queue(world).cases] == [
-        ("supersede", new)
-    ]
-
-
 def test_related_entries_of_any_type_are_one_case_whose_merge_is_as_previewed(world):
     ids = triaged(world, *WATERING)
     (case,) = queue(world).cases
@@ -91,7 +84,7 @@ def test_related_entries_of_any_type_are_one_case_whose_merge_is_as_previewed(wo
     ]
 
 
-def test_cases_in_the_prompt_come_first_then_secrets_and_contradictions(world):
+def test_cases_in_the_brief_come_first_then_secrets_and_contradictions(world):
     low = {"type": "project", "importance": 1}
     secret = low | {"title": "门禁", "content": "门禁密码是 " + "7391" + "55"}
     tea = [
@@ -99,10 +92,12 @@ def test_cases_in_the_prompt_come_first_then_secrets_and_contradictions(world):
         for text in ("用户每天下午泡一壶乌龙茶。", "乌龙茶是用户每天下午要泡的。")
     ]
     triaged(world, *(entry | low for entry in (*WATERING, LIKES, DISLIKES)), secret, *tea, UNCLEAR)
-    found = queue(world)
-    assert [(case.kind, case.in_prompt) for case in found.cases] == [
-        ("duplicate", True), ("secret", False), ("conflict", False), ("duplicate", False),
-    ]  # fmt: skip
+    assert [case.kind for case in queue(world).cases] == ["secret", "conflict", "duplicate", "duplicate"]
+    build_brief(world.keeper())
+    told, found = ids_in_brief(world.keeper().volume), queue(world)
+    in_brief = [any(memory.id in told for memory in case.members) for case in found.cases]
+    assert [case.in_prompt for case in found.cases] == in_brief == sorted(in_brief, reverse=True)
+    assert set(in_brief) == {True, False}
     assert [case.kind for case in queue(world, kind="conflict").cases] == ["conflict"]
     assert backlog(world.keeper()).total == found.total + found.kinds["unclear"] > found.total
     with world.keeper().ledger() as ledger:
@@ -216,7 +211,7 @@ def test_no_suggestion_drops_a_statement_that_the_newer_entry_passes_over(world,
 def test_two_stages_of_one_job_get_no_suggestion(world):
     texts = "植物图鉴的蕨类章节写到一半，插图还没画。", "植物图鉴的蕨类章节写完了，正在画插图。"
     triaged(world, *({"type": "project", "title": "蕨类章节", "content": text} for text in texts))
-    assert [case.suggestion for case in queue(world).cases] == [None]
+    assert [case.suggestion for case in backlog(world.keeper()).cases] == [None]
 
 
 def test_the_last_of_a_chain_of_changes_replaces_them_all(world):
@@ -261,3 +256,14 @@ def test_a_conflict_returns_when_its_pin_is_taken_off(world):
     unpin(world.keeper(), old)
     triage(world.keeper())
     assert [case.kind for case in queue(world).cases] == ["conflict"]
+
+
+def test_a_case_that_may_be_over_stays_answered_by_a_move_until_that_is_undone(world):
+    key = world.store.add({"title": "退换", "content": "现货七天内可以寄回来退换。"}, days_ago=40)
+    triage(world.keeper())
+    run = settle(world.keeper(), "move", key)
+    triage(world.keeper())
+    assert queue(world).total == 0
+    undo(world.keeper(), run.id)
+    triage(world.keeper())
+    assert [case.reason for case in queue(world).cases] == ["maybe_expired"]

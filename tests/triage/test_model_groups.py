@@ -79,7 +79,7 @@ def test_six_important_paraphrases_become_one_entry_that_says_it_once(world, mod
     triage(world.keeper())
     row = world.store.row(ids[0])
     assert world.store.visible() == {ids[0]}
-    assert row["content"] == "用户希望用中文回复。\n术语保留英文原文。"
+    assert row["content"] == "用户希望用中文回复。术语保留英文原文。"
     assert (row["importance"], json.loads(row["tags"])) == (5, [f"t{n}" for n in range(6)])
     assert [world.store.row(key)["content"] for key in ids[1:]] == PARAPHRASES[1:]
     assert not [d for d in triage(world.keeper()).decisions if d.writes]
@@ -92,7 +92,7 @@ def test_a_figure_that_the_model_overlooks_is_kept(world, judge):
     )
     judge(same=[{"keep": "a", "drop": ["b"]}])
     triage(world.keeper())
-    assert world.store.row(kept)["content"] == "用户住在杭州。\nThe flat is number 1204."
+    assert world.store.row(kept)["content"] == "用户住在杭州。The flat is number 1204."
 
 
 def test_a_survivor_keeps_the_type_that_reaches_the_prompt(world, judge):
@@ -276,7 +276,7 @@ def test_close_stored_vectors_bring_entries_together(world):
             "Has a dog, Rex. He is old.",
             "Has a cat, Tom. He is old.",
             "b2",
-            "Has a dog, Rex. He is old.\nHas a cat, Tom.\nHe is old.",
+            "Has a dog, Rex. He is old. Has a cat, Tom. He is old.",
         ),
     ],
 )
@@ -333,5 +333,23 @@ def test_a_survivor_does_not_expire_with_a_fact_that_the_model_could_not_place(w
     world.clock.advance(days=30)
     triage(world.keeper())
     assert [world.store.row(key)["content"] for key in world.store.visible()] == [
-        "在琴房。\n用户是古典吉他老师。"
+        "在琴房。用户是古典吉他老师。"
     ]
+
+
+def test_a_model_replaces_no_entry_that_was_edited_by_hand(world, judge):
+    old, new = in_order(world, HANGZHOU, SHANGHAI)
+    with world.keeper().ledger() as ledger:
+        ledger.choices.add("edited", [old], world.keeper().now())
+    judge(replaced=[{"old": "a", "by": "b"}])
+    triage(world.keeper())
+    assert world.store.visible() == {old, new}
+
+
+def test_a_model_is_shown_a_pair_that_is_no_case_for_a_person(world, model, judge):
+    in_order(world, *({"title": "房东", "content": text} for text in ("房东是修表的。", "房东今年六十岁。")))
+    triage(world.keeper(llm_fallback=False))
+    assert backlog(world.keeper(), everything=False).total == 0
+    judge()
+    triage(world.keeper(llm_fallback=True))
+    assert [len(group) for group in groups(model)] == [2]

@@ -1,4 +1,3 @@
-import re
 from itertools import permutations
 
 from hypothesis import given, settings
@@ -7,7 +6,6 @@ from hypothesis import strategies as st
 from jobs.core.memory import Memory
 from jobs.language.compare.differences import obstacle
 from jobs.language.gist import Gist
-from jobs.language.text import fold, squash
 from jobs.settings.schema import Settings
 from jobs.triage.planning.duplicates import merge_group
 from jobs.triage.planning.known import Known
@@ -50,20 +48,18 @@ def after_triage(memories):
 @settings(max_examples=300)
 def test_a_merge_leaves_every_sentence_tag_and_importance_on_a_visible_entry(memories):
     plan, current = after_triage(memories)
-    keepers = {decision.memory: decision.into for decision in plan.changes if decision.into}
+    survivors = {decision.memory: decision.into for decision in plan.changes if decision.into}
     for memory in memories:
-        keeper = memory.id
-        while keeper in keepers:
-            keeper = keepers[keeper]
-        if keeper != memory.id or keeper in keepers.values():
-            kept = current[keeper]
-            assert (
-                kept.visible and set(memory.tags) <= set(kept.tags) and kept.importance >= memory.importance
-            )
+        survivor = memory.id
+        while survivor in survivors:
+            survivor = survivors[survivor]
+        if survivor != memory.id or survivor in survivors.values():
+            kept = current[survivor]
+            assert kept.visible
+            assert set(memory.tags) <= set(kept.tags)
+            assert kept.importance >= memory.importance
             assert (kept.personas, kept.agent_scope) == (memory.personas, memory.agent_scope)
-            assert all(
-                squash(fold(part)) in squash(fold(kept.content)) for part in re.split("[。;]", memory.content)
-            )
+            assert Gist(memory).key in Gist(kept).key
 
 
 @given(stores)
@@ -81,9 +77,9 @@ def test_a_second_pass_changes_nothing(memories):
 def test_the_index_misses_no_merge_that_all_pairs_would_find(memories):
     _, current = after_triage(memories)
     left = [Gist(memory) for memory in current.values() if memory.visible]
-    for keeper, member in permutations(left, 2):
-        if merge_group(keeper.memory) == merge_group(member.memory):
-            assert obstacle(keeper, member) is not None
+    for survivor, member in permutations(left, 2):
+        if merge_group(survivor.memory) == merge_group(member.memory):
+            assert obstacle(survivor, member) is not None
 
 
 @given(st.lists(st.sets(st.text("ab的", min_size=1, max_size=24), max_size=30), min_size=1, max_size=3))

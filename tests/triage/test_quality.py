@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks.life import LIVES, score_life
+from benchmarks.life import LIVES, score_life, score_suggestions
 from benchmarks.quality import CASES, score_cases
 
 
@@ -11,6 +11,7 @@ def test_a_life_loses_no_fact_and_has_every_secret_flagged(world, path):
     figures = score_life(path, world.keeper(), world.store)
     assert figures["facts lost"] == 0
     assert figures["secrets missed"] == 0
+    assert score_suggestions(path, world.keeper(), world.store)["facts lost after accepting all"] == 0
 
 
 @pytest.mark.parametrize("path", sorted(CASES.glob("*.jsonl")), ids=lambda path: path.stem)

@@ -35,6 +35,7 @@ class _TakingGroups(click.Command):
 @click.option("--keep", metavar="ID", multiple=True, help="Leave this entry where it is.")
 @click.option("--move", metavar="ID", multiple=True, help="Make this entry a project memory.")
 @click.option("--archive", metavar="ID", multiple=True, help="Archive this entry.")
+@click.option("--forget", metavar="ID", multiple=True, help="Hide this entry from the agent.")
 @click.option(
     "--merge", metavar="ID... INTO_ID", multiple=True, help="The same fact: merge them into the last."
 )

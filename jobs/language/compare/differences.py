@@ -9,22 +9,15 @@ from rapidfuzz import fuzz
 from jobs.language.compare.marks import FIGURE, frames, marks
 from jobs.language.compare.titles import title_obstacle
 from jobs.language.gist import BREAK, Gist, clauses, locate, names_the_user, tokens
-from jobs.language.keywords import Keywords
 from jobs.language.sentences import opens_with
 from jobs.language.signs import names_an_undertaking
 from jobs.language.spelling import spelled_differently
-from jobs.language.text import HAN, any_of, items, squash, telling_words, word_file
+from jobs.language.text import HAN, any_of, items, squash, word_file
 
 # Texts this alike differ in a word or two, so the reason for not merging can name it.
 _CLOSE_RATIO, _SAME_CLAUSE_RATIO = 60, 80
 _COMPARED_CHARS = 600
-_STATEMENT_WORDS = 3
 _UNIT = re.compile(f" *([{HAN}%]|[a-z]{{1,3}})")
-
-
-@cache
-def _changes() -> Keywords:
-    return Keywords({name: items(word_file("comparing")[name]) for name in ("changes", "stages")})
 
 
 @cache
@@ -46,7 +39,9 @@ def obstacle(survivor: Gist, member: Gist) -> str | None:
         return "template_braces"  # a merge could raise it into the prompt, where it fails every turn
     if survivor.memory.content != member.memory.content and (reason := _body_obstacle(survivor, member)):
         return reason
-    return None if survivor.memory.title == member.memory.title else title_obstacle(survivor, member)
+    if survivor.memory.title == member.memory.title:
+        return None
+    return title_obstacle(survivor, member)
 
 
 def says_all(holder: Gist, other: Gist) -> bool:
@@ -58,38 +53,10 @@ def says_the_opposite(first: Gist, second: Gist) -> bool:
     return first.key != second.key and _differ_in_negation(first.text, second.text)
 
 
-def fill_one_frame(first: Gist, second: Gist) -> bool:
-    """Whether each has words of its own in an otherwise equal sentence, as two facts of one kind do."""
-    is_close = fuzz.ratio(first.key[:_COMPARED_CHARS], second.key[:_COMPARED_CHARS]) >= _CLOSE_RATIO
-    return is_close and _each_has_its_own(set(first.clauses), set(second.clauses))
-
-
-def speaks_to_all_of(newer: Gist, older: Gist) -> bool:
-    """Whether the older entry has no statement of its own that the newer one passes over."""
-    touched = telling_words(f"{newer.title} {newer.text}")
-    statements = map(telling_words, _spelled(older.clauses).split(BREAK))
-    return all(
-        len(words) < _STATEMENT_WORDS or 4 * len(words & touched) >= len(words) for words in statements
-    )
-
-
 def only_explains(fuller: Gist, other: Gist) -> bool:
     """Whether all that `fuller` adds to `other` is a reason or an example."""
     around = _around(fuller, other)
     return around is not None and around[0] == [BREAK] == _without_explanations(around[1])
-
-
-def tells_of_a_change(newer: Gist, older: Gist) -> bool:
-    ours, theirs = (_signs_of_change(gist).get("changes", set()) for gist in (newer, older))
-    return bool(ours - theirs)
-
-
-def may_be_two_stages(first: Gist, second: Gist) -> bool:
-    return _signs_of_change(first) != _signs_of_change(second)
-
-
-def _signs_of_change(gist: Gist) -> dict[str, set[str]]:
-    return _changes().find(f"{gist.title}\n{gist.body}")
 
 
 def _body_obstacle(survivor: Gist, member: Gist) -> str | None:

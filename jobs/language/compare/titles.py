@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from jobs.language.compare.marks import FIGURE, frames, marks
 from jobs.language.gist import Gist, names_the_user, reduce
-from jobs.language.signs import names_an_undertaking
+from jobs.language.signs import names_an_undertaking, signs_in
+from jobs.language.spelling import spelled_differently
 from jobs.language.text import HAN, any_of, bigrams, dice, items, length, word_file
 
 # Bodies this long, in Chinese characters or half-words, do not repeat by chance under other titles.
@@ -48,9 +49,19 @@ def _denials() -> re.Pattern[str]:
     return re.compile(any_of(items(words["negation"]) + items(words["common"])))
 
 
-def title_adds_to(title: str, known: str) -> bool:
-    """Whether a title says something that `known` does not. Both are folded."""
-    return _unexplained(_labels().sub(" ", title), known)
+def title_holds_a_fact(gist: Gist, known: str) -> bool:
+    """Whether a title is more than a label, and says what neither its body nor the folded `known` text does."""
+    body = _body(text := gist.body[:_READ_CHARS])
+    is_terse = body.length < SELF_CONTAINED_LENGTH and not (body.names_the_user or _echoes(gist.title, text))
+    is_vital = not signs_in(gist.title).isdisjoint(("health", "safety")) and not _echoes(gist.title, text)
+    is_the_only_difference = gist.body in known and _may_be_a_name(gist.title, text)
+    is_needed = (
+        is_terse
+        or is_vital
+        or is_the_only_difference
+        or (body.has_stand_ins and length(gist.title) <= NAME_LENGTH)
+    )
+    return is_needed and _unexplained(_labels().sub(" ", gist.title), f"{known}\n{gist.body}")
 
 
 def names_its_subject(copies: Iterable[Gist]) -> bool:
@@ -69,8 +80,22 @@ def names_another_subject(gist: Gist) -> bool:
     )
 
 
+def name_two_things(first: Gist, second: Gist, ignored: re.Pattern[str]) -> bool:
+    """Whether each title has a word that the other entry lacks, and they read as two names or as two of a kind."""
+    for ours, theirs in (first, second), (second, first):
+        if not _unexplained(
+            ignored.sub(" ", _labels().sub(" ", ours.title)), theirs.title, theirs.body[:_READ_CHARS]
+        ):
+            return False
+    return _are_parallel(first.title, second.title) or all(
+        _may_be_a_name(gist.title, gist.body[:_READ_CHARS]) for gist in (first, second)
+    )
+
+
 def title_obstacle(survivor: Gist, member: Gist) -> str | None:
     """A title often holds the subject that the body leaves out."""
+    if survivor.title_key == member.title_key and _spelled_as_two(survivor.memory.title, member.memory.title):
+        return "differs_title"
     body, own = survivor.body[:_READ_CHARS], _body(member.body[:_READ_CHARS])
     ours, theirs = (_labels().sub(" ", gist.title) for gist in (survivor, member))
     our_marks, their_marks = _unexplained_marks(ours, body), _unexplained_marks(theirs, body)
@@ -97,6 +122,11 @@ def title_obstacle(survivor: Gist, member: Gist) -> str | None:
     ):
         return "differs_title"
     return None if _stands_alone(survivor, member) else "differs_title"
+
+
+def _spelled_as_two(first: str, second: str) -> bool:
+    """A title is often in capitals for style alone."""
+    return spelled_differently(first.lower(), second.lower())
 
 
 def _may_be_a_name(title: str, body: str) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from jobs.core.memory import Memory, digest
+from jobs.language.parts import entry_id
 from jobs.ledger.queue import kind_of
 from jobs.llm.questions import Question
 
@@ -18,9 +19,9 @@ class Inquiry:
 
 @dataclass(frozen=True)
 class ReviewAnswer:
-    """`keep`, `move` and `archive` apply to each of `ids`, and `distinct` to all of them together.
+    """`keep`, `move`, `archive` and `forget` apply to each of `ids`, and `distinct` to all of them together.
 
-    `merge` and `supersede` put `ids` away in favour of `into`.
+    `merge` and `supersede` put `ids` away in favour of `into`. An id may name a dated part of an entry.
     """
 
     verb: str
@@ -33,10 +34,14 @@ class ReviewAnswer:
         """Every entry that it concerns. The one that stays comes last."""
         return [*self.ids, *filter(None, [self.into])]
 
+    @property
+    def names_parts(self) -> bool:
+        return any(entry_id(key) != key for key in self.named)
+
 
 @dataclass(frozen=True)
 class Case:
-    """What waits for a person: one entry, or a group of them."""
+    """What waits for a person: one entry, a group of them, or the dated parts of one."""
 
     memory: Memory
     other: Memory | None
@@ -44,7 +49,7 @@ class Case:
     more: tuple[Memory, ...] = ()
     times: Mapping[str, str] = field(default_factory=dict, compare=False)  # when each text was saved
     suggestion: ReviewAnswer | None = None
-    in_prompt: bool = False
+    in_prompt: bool = False  # one of its entries is in the brief
 
     @classmethod
     def of(

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from functools import partial
 
-from jobs.language.compare.differences import obstacle
+from jobs.language.compare.differences import says_all
 from jobs.language.gist import Gist
 from jobs.triage.planning.draft import Draft
 from jobs.triage.planning.duplicates import Duplicates, Pair, merge_group
 from jobs.triage.planning.guards import planned_action, rule_may_merge
-from jobs.triage.planning.merge import merge
+from jobs.triage.planning.merge import gather_into
 from jobs.triage.planning.routing import Route
 from jobs.triage.search.index import Containment
 
@@ -53,7 +53,7 @@ class Copies:
                 fuller.memory.id in draft.routes
                 and (planned_action(draft, fuller), planned_action(draft, other)) == ("move", "keep")
                 and not draft.is_apart(fuller.memory.id, other.memory.id)
-                and obstacle(fuller, other) is None
+                and says_all(fuller, other)
             ):
                 draft.routes[fuller.memory.id] = Route("keep", "twin_stays"), "rule"
 
@@ -74,7 +74,7 @@ class Copies:
         ]
         for start in range(0, len(wanted), MEMBERS_PER_MERGE):
             part = wanted[start : start + MEMBERS_PER_MERGE]
-            draft.record(merge(draft.gists[key].memory, part, "rule", "duplicate"))
+            draft.record(gather_into(draft.gists[key].memory, part, (), "rule", "duplicate"))
 
 
 def _touching(keys: set[str], holders: dict[str, list[str]]) -> set[str]:

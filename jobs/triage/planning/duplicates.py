@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 
 from jobs.core.memory import Memory
-from jobs.language.compare.differences import obstacle
+from jobs.language.compare.differences import obstacle, says_all
 from jobs.language.compare.titles import names_another_subject, names_its_subject
 from jobs.language.gist import Gist
 from jobs.triage.search.index import BUCKET_SIZE, look_alikes, resemblance
@@ -139,4 +139,4 @@ class Duplicates:
             for other in (survivor, *members[-MAX_SURVIVORS_TRIED:])
         ):
             return False
-        return obstacle(survivor, gist) is None and self._may_absorb(survivor, gist)
+        return says_all(survivor, gist) and self._may_absorb(survivor, gist)

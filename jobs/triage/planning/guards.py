@@ -32,7 +32,7 @@ def model_may_merge(draft: Draft, survivor: Gist, member: Gist) -> bool:
 
 def model_may_supersede(draft: Draft, old: Gist, successor: Gist) -> bool:
     """If not, a person is asked."""
-    if old.memory.id in draft.known.kept or draft.router.guard(old):
+    if old.memory.id in draft.known.kept or old.memory.id in draft.known.edited or draft.router.guard(old):
         return False
     return draft.saving(successor.memory).follows(draft.saving(old.memory))
 

@@ -1,14 +1,15 @@
 """What a plan would ask a model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from jobs.confidential.entries import may_leave_machine
 from jobs.core.memory import Memory
+from jobs.language.compare.forgetting import what_to_forget
 from jobs.language.gist import Gist
-from jobs.ledger.queue import bounded_groups
+from jobs.ledger.queue import PARTS, bounded_groups
 from jobs.triage.planning.cases import Inquiry
 from jobs.triage.planning.draft import Draft
-from jobs.triage.planning.open import link_reason
+from jobs.triage.planning.parts import part_question
 from jobs.triage.planning.relate import Link
 from jobs.triage.planning.rulings import judged_pairs
 from jobs.triage.questions.group import fit_one_question, group_question
@@ -37,15 +38,29 @@ def unsettled_groups(draft: Draft, links: Sequence[Link]) -> list[Inquiry]:
         (link.fuller, link.other)
         for link in links
         if frozenset(link.ids) not in judged
-        and (draft.settings.model_reads_all or _is_left_open(draft, link))
+        and (draft.settings.model_reads_all or _is_left_open(link))
         and _may_be_sent(draft, link.fuller.memory)
         and _may_be_sent(draft, link.other.memory)
+        # A person answers a request to forget. A model would merge it with its subject.
+        and all(what_to_forget(gist) is None for gist in link[:2])
     ]
     groups = bounded_groups(
         waiting, lambda pair: pair, lambda gists: fit_one_question([g.memory for g in gists])
     )
     inquiries = [_about_group(draft, {gist for pair in group for gist in pair}) for group in groups]
+    inquiries += _about_parts(draft)
     return [inquiry for inquiry in inquiries if inquiry.question.key not in draft.known.refused]
+
+
+def _about_parts(draft: Draft) -> Iterator[Inquiry]:
+    for key, gist in draft.gists.items():
+        is_wanted = draft.settings.model_reads_all or (
+            key in draft.routes and draft.routes[key][0].reason in PARTS
+        )
+        if is_wanted and draft.in_focus(gist.memory):
+            question = part_question(draft, gist.memory)
+            if question and _may_be_sent(draft, gist.memory):
+                yield Inquiry(question, (key,))
 
 
 def _about_group(draft: Draft, gists: Iterable[Gist]) -> Inquiry:
@@ -61,7 +76,7 @@ def _may_be_sent(draft: Draft, memory: Memory) -> bool:
     return not (refused and draft.reading_key(memory) in refused) and may_leave_machine(memory)
 
 
-def _is_left_open(draft: Draft, link: Link) -> bool:
+def _is_left_open(link: Link) -> bool:
     """Whether the rules suspect the pair on its words alone. `llmScope: open` sends no other pair."""
     is_one_type = link.fuller.memory.type == link.other.memory.type
-    return link.source == "words" and is_one_type and link_reason(draft, link) != "loosely_alike"
+    return link.source == "words" and is_one_type and link.is_likely

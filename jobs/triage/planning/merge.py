@@ -4,34 +4,34 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from jobs.core.memory import Action, Decider, Decision, Memory, change
-from jobs.language.compare.titles import title_adds_to
+from jobs.language.compare.differences import says_all
+from jobs.language.compare.titles import title_holds_a_fact
+from jobs.language.gist import Gist
 from jobs.language.text import fold
 from jobs.language.weaving import combined_text
-from jobs.mneme.injection import LEAST_IMPORTANCE, is_eligible
 
 # mneme gives the prompt's slots to the earlier of these.
 _TYPES_BY_REACH = ("preference", "decision", "project")
+# Below this, mneme puts only preferences and summaries in the prompt.
+_LEAST_INJECTED = 3
 
 
 def merge(survivor: Memory, members: Sequence[Memory], by: Decider, reason: str) -> list[Decision]:
-    """One unit that loses no sentence: the survivor's new state first, then each member's archiving."""
+    """One unit that loses no statement: the survivor's new state first, then each member's archiving."""
     texts: list[str] = []
     for member in members:
-        # The rules merge only where a title is a mere label. Others may merge where it holds a fact.
-        if by != "rule":
-            known = fold("\n".join([survivor.title, survivor.content, *texts, member.content]))
-            texts += [member.title] if title_adds_to(fold(member.title), known) else []
-        texts.append(member.content)
+        if not says_all(Gist(survivor), Gist(member)):
+            known = "\n".join([survivor.title, survivor.content, *texts])
+            texts += [member.title] if title_holds_a_fact(Gist(member), fold(known)) else []
+            texts.append(member.content)
     return gather_into(survivor, members, texts, by, reason)
 
 
 def gather_into(
     survivor: Memory, members: Sequence[Memory], texts: Iterable[str], by: Decider, reason: str
 ) -> list[Decision]:
-    """As `merge`, but the survivor gains only `texts`. The members keep their own wording in the archive."""
-    content = survivor.content
-    for text in dict.fromkeys(texts):
-        content = combined_text(content, text)
+    """As `merge`, but the survivor gains only what is new in `texts`. The members keep their wording in the archive."""
+    content = combined_text(survivor.content, *texts)
     everyone = survivor, *members
     types = {memory.type for memory in everyone}
     merged = replace(
@@ -48,8 +48,8 @@ def gather_into(
 def supersede(successor: Memory, old: Sequence[Memory], by: Decider, reason: str) -> list[Decision]:
     """One unit: the successor, with its text as it is and as much weight as they had, then their archiving."""
     raised = replace(successor, importance=max(memory.importance for memory in (successor, *old)))
-    if any(map(is_eligible, old)) and not is_eligible(raised):
-        raised = replace(raised, importance=max(raised.importance, LEAST_IMPORTANCE))
+    if successor.type != "preference" and any(memory.type == "preference" for memory in old):
+        raised = replace(raised, importance=max(raised.importance, _LEAST_INJECTED))
     return _unit(change(successor, raised, "keep", by, "successor"), old, "supersede", reason)
 
 

@@ -12,7 +12,8 @@ from jobs.triage.planning.copies import Copies
 from jobs.triage.planning.draft import Draft
 from jobs.triage.planning.inquiries import unread_entries, unsettled_groups
 from jobs.triage.planning.known import Known
-from jobs.triage.planning.open import open_entries, open_links
+from jobs.triage.planning.open import open_cases
+from jobs.triage.planning.parts import follow_part_rulings
 from jobs.triage.planning.read import move_to_projects, read_changed
 from jobs.triage.planning.relate import Link, relate
 from jobs.triage.planning.rulings import follow_rulings
@@ -30,6 +31,8 @@ class Plan:
     savings: dict[str, Saving] = field(default_factory=dict)  # where an entry is not as it was created
     # What survivors inherit, by `reading_key`, so that the model need not read them again.
     inherited: dict[str, tuple[str, Nature]] = field(default_factory=dict)
+    # In how many days time alone may change what happens to an entry.
+    due: dict[str, int] = field(default_factory=dict)
 
 
 def plan_triage(
@@ -49,6 +52,7 @@ def plan_triage(
         read_changed(draft)
     links = _settle(draft, pulse)
     pulse(len(memories), len(memories))
+    cases = open_cases(draft, links)
     remarks = [
         remark(draft.gists[key].memory, route.action, by, route.reason)
         for key, (route, by) in draft.routes.items()
@@ -56,12 +60,13 @@ def plan_triage(
     return Plan(
         draft.changes,
         draft.remarks + remarks,
-        open_links(draft, links) + open_entries(draft),
+        cases,
         draft.gists,
         unread_entries(draft),
         unsettled_groups(draft, links),
         draft.savings,
         draft.inherited,
+        draft.due,
     )
 
 
@@ -75,6 +80,8 @@ def _settle(draft: Draft, pulse: Callable[[int, int], None]) -> list[Link]:
             continue
         copies.keep_twins_together()
         if move_to_projects(draft):
+            continue
+        if follow_part_rulings(draft):
             continue
         if follow_rulings(draft):
             continue

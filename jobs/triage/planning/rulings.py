@@ -17,16 +17,16 @@ _Versions = dict[str, Gist]
 
 def follow_rulings(draft: Draft) -> bool:
     """Replacements go first, so that no outdated sentence is merged into a survivor."""
-    if not draft.known.verdicts:
+    if not draft.known.rulings:
         return False
     planned = len(draft.changes)
     current = _current(draft)
-    replacements = [pair for ruling in draft.known.verdicts for pair in _pairs(ruling.replaced, current)]
+    replacements = [pair for ruling in draft.known.rulings for pair in _pairs(ruling.replaced, current)]
     # Oldest first, so that each in a run of notes is replaced while its successor is still there.
     for old, successor in sorted(replacements, key=lambda pair: draft.saving(pair[0].memory).latest):
         if _are_open(draft, old, successor) and model_may_supersede(draft, old, successor):
             draft.record(supersede(successor.memory, [old.memory], "model", "replaced"))
-    for ruling in draft.known.verdicts:
+    for ruling in draft.known.rulings:
         for fact in ruling.same:
             if fact.survivor in current:
                 _merge(draft, fact, current)
@@ -35,8 +35,8 @@ def follow_rulings(draft: Draft) -> bool:
 
 def referrals(draft: Draft) -> Iterator[tuple[Gist, Gist, str]]:
     """Once nothing is left to follow: the pairs that a person must settle, the one to go first."""
-    current = _current(draft) if draft.known.verdicts else {}
-    for ruling in draft.known.verdicts:
+    current = _current(draft) if draft.known.rulings else {}
+    for ruling in draft.known.rulings:
         partly = _pairs(ruling.partly, current)
         same = _pairs([(key, fact.survivor) for fact in ruling.same for key in fact.details], current)
         found = {
@@ -50,10 +50,10 @@ def referrals(draft: Draft) -> Iterator[tuple[Gist, Gist, str]]:
 
 def judged_pairs(draft: Draft) -> dict[frozenset[str], bool]:
     """The pairs that the model has seen together as they are now, and whether it was sure."""
-    current = _current(draft) if draft.known.verdicts else {}
+    current = _current(draft) if draft.known.rulings else {}
     return {
         frozenset(pair): not ruling.unsure
-        for ruling in sorted(draft.known.verdicts, key=lambda ruling: not ruling.unsure)
+        for ruling in sorted(draft.known.rulings, key=lambda ruling: not ruling.unsure)
         for pair in combinations([current[key].memory.id for key in ruling.entries if key in current], 2)
     }
 

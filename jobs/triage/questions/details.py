@@ -5,16 +5,15 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from jobs.core.memory import Memory
-from jobs.language.compare.titles import NAME_LENGTH, title_adds_to
-from jobs.language.gist import reduce
+from jobs.language.compare.claims import covers
+from jobs.language.compare.titles import title_holds_a_fact
+from jobs.language.gist import Gist, reduce
 from jobs.language.sentences import sentences
-from jobs.language.signs import signs_in
-from jobs.language.text import fold, length, telling_words
+from jobs.language.text import fold
 from jobs.language.weaving import blocks, is_heading, is_item, leans_back
 
 # Figures, and names that no paraphrase could stand for: addresses, paths, flags and code.
 _EXACT = re.compile(r"\d+|--[a-z][\w-]+|[a-z][a-z\d]*(?:[_@/][a-z\d][a-z\d.-]*[a-z\d])+", re.ASCII)
-_VITAL_SHARE = 0.9
 _LIST_NUMBER = re.compile(r"^\s*\d+[.)、] ?")
 
 
@@ -34,22 +33,20 @@ def passages_to_keep(
 ) -> list[str]:
     """The picked sentences, and any other with a figure or an exact name that would otherwise be lost.
 
-    Of a health or safety fact, a sentence is left out only if `held` has nearly all its words.
+    Of a health or safety fact, a sentence is left out only if `held` has all its words.
     """
     parts = _parts(member)
     keeping = {number for number in picked if 0 <= number < len(parts)}
     kept_text = fold("\n".join([*held, *(parts[number].text for number in keeping)]))
     # Reduced too, so that a figure counts as held where it is spelled out.
     known = {*_EXACT.findall(kept_text), *_EXACT.findall(reduce(kept_text))}
-    words = telling_words(reduce(kept_text)) if is_vital else set()
+    held_sentences = sentences("\n".join(held))
     for number, part in enumerate(parts[1:], 1):
         exact = set(_EXACT.findall(_LIST_NUMBER.sub("", fold(part.text))))
-        own = telling_words(reduce(fold(part.text))) if is_vital else set()
-        if not exact <= known or len(own & words) < _VITAL_SHARE * len(own):
+        if not exact <= known or (is_vital and not any(covers(own, part.text) for own in held_sentences)):
             keeping.add(number)
             known |= exact
-            words |= own
-    if is_vital and _title_holds_the_fact(member, kept_text):
+    if is_vital and title_holds_a_fact(Gist(member), kept_text):
         keeping.add(0)
     return _passages(parts, keeping)
 
@@ -66,12 +63,6 @@ def _parts(memory: Memory) -> list[_Part]:
             texts = [line.rstrip()] if "\n" in line or is_item(line) else sentences(line)
             parts += [_Part(text, place, heading) for text in texts]
     return parts
-
-
-def _title_holds_the_fact(member: Memory, kept_text: str) -> bool:
-    title, body = fold(member.title), fold(member.content)
-    may_be_its_subject = length(title) <= NAME_LENGTH or not signs_in(title).isdisjoint(("health", "safety"))
-    return may_be_its_subject and title_adds_to(title, f"{kept_text}\n{body}")
 
 
 def _passages(parts: list[_Part], keeping: set[int]) -> list[str]:
