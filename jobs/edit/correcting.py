@@ -4,16 +4,15 @@ import unicodedata
 from dataclasses import dataclass, replace
 
 from jobs.brief.job import follow_with_brief
-from jobs.confidential.finding import MASK, masked_entry
+from jobs.confidential.finding import MASK
 from jobs.core.errors import KeeperError, UsageError
 from jobs.core.memory import MAX_ENTRY_CHARS, Memory, change, digest
 from jobs.engine.apply import writing
 from jobs.engine.keeper import Keeper
+from jobs.engine.retitling import title_for
 from jobs.engine.run import Run, start_run
-from jobs.language.matching import terms_of
 
 MAX_TITLE_CHARS = 200
-_MADE_TITLE_CHARS = 40
 
 
 @dataclass(frozen=True)
@@ -96,14 +95,3 @@ def _corrected(memory: Memory, correction: Correction) -> Memory:
     text = correction.text or memory.content
     title = correction.title or title_for(memory, text)
     return replace(memory, content=text, title=title, importance=correction.importance or memory.importance)
-
-
-def title_for(memory: Memory, text: str) -> str:
-    """A title such as "Lives in Leeds" would go on telling what the new text has taken out."""
-    if terms_of(memory.title).isdisjoint(terms_of(memory.content) - terms_of(text)):
-        return memory.title
-    # Only up to a secret: a cut through it could leave a part that no longer looks like one.
-    line = " ".join(masked_entry(memory.title, text)[1].partition(MASK)[0].split())
-    if len(line) > _MADE_TITLE_CHARS:
-        return line[: _MADE_TITLE_CHARS - 1].rstrip() + "…"
-    return line or memory.title
