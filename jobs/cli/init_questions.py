@@ -25,6 +25,7 @@ from jobs.wording.problems import describe_error
 _ANSWERS = dict.fromkeys(("y", "yes", "是", "好", "要"), True) | dict.fromkeys(
     ("n", "no", "否", "不", "不要"), False
 )
+_NEVER_IMPORTED = (NIGHTLY_DELETION, "llmProvider")  # each needs a choice of its own
 _OLD_PLACES = ("diaryDir", "stateFile")
 
 
@@ -81,14 +82,15 @@ class Interview:
             self._describe_store(folder)
         if len(folders) > 1:
             self.tell("init.several_stores", path=first)
-            if self.is_unset("memoryDir"):
-                first = next(
-                    (other for other in folders[1:] if self.agrees("init.ask_store", False, path=other)),
-                    first,
-                )
+        if not self.is_unset("memoryDir"):
+            return
+        chosen = next(
+            (path for path in folders[1:] if self.agrees("init.ask_store", False, path=path)), first
+        )
+        is_settled = len(folders) > 1 and (chosen in named or not self.takes_defaults)
         # Neither a service nor DSH need have the variables that led here.
-        if self.is_unset("memoryDir") and (first != found or first not in map(expanded, ALWAYS_SEARCHED)):
-            self.wanted["memoryDir"] = str(first)
+        if is_settled or chosen != found or chosen not in map(expanded, ALWAYS_SEARCHED):
+            self.wanted["memoryDir"] = str(chosen)
 
     def old_plugins(self) -> None:
         for name, source in dsh_plugins.old_plugins().items():
@@ -111,12 +113,8 @@ class Interview:
     def model(self, given: str | None) -> None:
         """A "no" is saved too, so that nobody asks again."""
         settings = self.keeper.settings
-        if (
-            given is None
-            and not self.takes_defaults
-            and self.is_unset("llmProvider")
-            and not settings.has_model
-        ):
+        is_open = self.is_unset("llmProvider") and not settings.has_model
+        if given is None and is_open and not self.takes_defaults:
             sends = self.console.say("note.model_sends")
             given = "dsh" if self.agrees("init.ask_model", False, sends=sends) else "none"
         elif given == "dsh":
@@ -164,8 +162,10 @@ class Interview:
 
 
 def _importable(found: dict[str, Any]) -> dict[str, Any]:
-    """Of an old plugin's settings, the valid ones that delete nothing, and the places that exist here."""
-    values = {key: value for key, value in found.items() if key in PAGE_EDITABLE and key != NIGHTLY_DELETION}
+    """Of an old plugin's settings, the valid ones, and the places that exist here."""
+    values = {
+        key: value for key, value in found.items() if key in PAGE_EDITABLE and key not in _NEVER_IMPORTED
+    }
     refused = refusals(values)
     places = {key: expanded(str(found[key])) for key in _OLD_PLACES if key in found}
     return {key: value for key, value in values.items() if key not in refused} | {

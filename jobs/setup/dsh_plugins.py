@@ -52,9 +52,9 @@ def old_plugins() -> dict[str, Path]:
 
 
 def old_settings() -> dict[Path, dict[str, Any]]:
-    """By file. They may outlast the plugins."""
+    """By file, with the one that wins in DSH first. They may outlast the plugins."""
     found = {}
-    for path in [*(profile / PATCH_FILE for profile in _profiles()), home_patch()]:
+    for path in [home_patch(), *(profile / PATCH_FILE for profile in _profiles())]:
         values = {
             str(key): value
             for block in old_plugin_blocks(_patch(path))
