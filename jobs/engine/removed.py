@@ -5,6 +5,7 @@ from pathlib import Path
 
 from jobs.core.clock import to_iso
 from jobs.core.errors import KeeperError
+from jobs.core.health import Problem
 from jobs.engine.keeper import Keeper
 from jobs.ledger.database import Ledger
 from jobs.ledger.kept_rows import RemovedEntry, open_present, open_removed
@@ -23,6 +24,11 @@ def removed_entries(
         return [
             entry for entry in removed.entries(ids, since) if entry.store not in others and entry.is_readable
         ]
+
+
+def removed_warnings(keeper: Keeper) -> list[Problem]:
+    """Later backups lack what a damaged file held, so this stays until a person has dealt with it."""
+    return [{"code": "removed_damaged"}] if any(keeper.volume.root.glob("removed.damaged-*.db")) else []
 
 
 def keep_before_purge(keeper: Keeper, store: Store, ledger: Ledger, run: str, ids: Collection[str]) -> None:

@@ -28,7 +28,7 @@ from jobs.reports.summary import one_line
 def purge_command(
     console: KeeperConsole, dry_run: bool, confirm_ledger_loss: bool, confirm_clock: bool
 ) -> None:
-    """Delete what has been archived for longer than purgeDays."""
+    """Take what has been archived for longer than purgeDays out of the store. `restore` brings it back."""
     confirms = (confirm_ledger_loss or confirm_clock) and not dry_run
     if confirms and confirm_ledger_loss:
         job.confirm_ledger_loss(console.worker)
