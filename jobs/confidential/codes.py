@@ -89,7 +89,9 @@ def _is_announced(value: str, text: str, start: int) -> bool:
     elif re.fullmatch(r"[012]\d[03]0", value):
         before = r"\b(?:at|from|until)\s\Z"
     elif re.fullmatch(r"[1-9][\d,]{0,6}(?:\.\d+)?(?:-[1-9]\d{0,4})?", value):
-        before = r"<quantity>(?:\s|<link>|<filler>|<about>){0,6}(?:\d{2,3}/)?\Z"
+        before = (
+            r"<quantity>(?:\s|<link>|<filler>|<about>|\d{1,7}(?= ?(?:<link>|to\b|到))){0,9}(?:\d{2,3}/)?\Z"
+        )
     else:
         return False
     return bool(pattern(before).search(text, max(0, start - 40), start))

@@ -12,26 +12,36 @@ from jobs.confidential.words import mentions, pattern, word_set
 _REACH_CHARS = 80
 _FIGURE = r"[\d零〇幺一二三四五六七八九]"
 _DIGITS = re.compile(rf"[#*]?{_FIGURE}(?:[ 、-]?{_FIGURE})+#?|[a-z]+(?:[ ,-]+[a-z]+)+")
-_PHONE_OR_COMMIT = re.compile(r"1[3-9]\d(?:[ -]?\d{4}){2}|0\d{2,4}[ -]?\d{3,4}[ -]?\d{3,4}|\+.*|[\da-f]{40}")
+# A phone number, a commit or a colour.
+_NO_SECRET = re.compile(
+    r"1[3-9]\d(?:[ -]?\d{4}){2}|0\d{2,4}[ -]?\d{3,4}[ -]?\d{3,4}|\+.*"
+    r"|[\da-f]{40}|#(?=.*[A-Fa-f])[\dA-Fa-f]{6}"
+)
 _PRODUCT = re.compile(r"[A-Z][A-Za-z-]{0,5}\d[\w.-]*|[a-z]\d-\w+")
 _STREET = re.compile(r" [A-Z][a-z]{1,20} [A-Z]")
 # A licence key, or a long number in groups.
 _GROUPS = re.compile(r"(?:[A-Z\d]{4,6}-){3,}[A-Z\d]{4,6}|(?:\d{4,6} ){3,}\d{3,6}")
 # What people choose for a PIN or a password.
 _CHOSEN = re.compile(r"\d{4,8}|(?=.{7})[A-Za-z][a-z]{3,}[_@]?\d{2,}[A-Za-z!]*")
-_ROW_OF_WORDS = re.compile(r"(?:\b[a-z]{3,8} ){11,24}[a-z]{3,8}\b")
+_ROW_OF_WORDS = re.compile(r"(?:\b[a-z]{3,8} ){11,24}[a-z]{3,8}\b|(?:[一-鿿] ){11}[一-鿿]")
 
+_QUOTED = r"\s?[\"“「‘'][^\n\"”」]{2,40}[\"”」’']"
+_BARRED = ("barring", "checking")
+_JOINED = ("barring", "joining")
 # How a secret of plain words is given, and the lists of which one must have a word near it.
 _IN_WORDS = (
-    (r"<uttering>", ("guarding", "checking", "entering")),
-    (r"<spelling>", ("guarding", "checking", "entering", "joining")),
-    (r"(?:<saying>|<link>|<loose_link>|<entering>)\s?[\"“「‘'][^\n\"”」]{2,40}[\"”」’']", ("guarding", "checking")),
+    (r"<uttering>|<recalling>|<spelling>", _BARRED),
+    (r"<spelling>|<uttering>\s?(?:<link>|<loose_link>)", ("joining",)),
+    (r"(?:<typing>|<saying>)\s(?!<prose>|<means>)[a-z]{4}", _BARRED),
+    (rf"(?:<saying>|<answering>|<link>|<loose_link>|<typing>){_QUOTED}", (*_BARRED, "joining")),
     (r"<asking>[^。.\n]{0,80}?(?:<answering>|:)", ("checking", "recalling")),
-    (r"<recalling>[^。.\n]{0,20}?<link>", ("checking",)),
-    (r"(?:[输輸敲填用]入?)\s?(?-i:[a-z]{5,30})(?![!-~])", ("opening",)),
-    (r"<opening>(?:\s\w+){0,3}?\s(?:with|using)\s(?!(?:\w+\s){0,3}<means>)", ("opening",)),
-    (r"(?:login|logon)\sis\s[a-z]{5,30}[.,;]|\b(?:admin|root)\s?/\s?[a-z]{5,30}(?![\w/])", ("guarding", "joining")),
-    (r"\bas\s(?:[\w']+\s){1,2}pass(?:word|phrase|code)\b(?!\s<not_secret>)|[当當作做][为為]?密[码碼]", ("guarding",)),
+    (r"[个個]字母|the letters", ("entering",)),
+    (r"<answering>", ("checking",)),
+    (r"<opening>(?:\s[\w'-]+){0,6}?\s(?:with|using|by)\s(?!(?:[\w']+\s){0,3}<means>)", _JOINED),
+    # In a Chinese sentence, a Latin word stands out.
+    (r"[是为為用输輸入敲填]\s?(?!<name>|<means>)(?-i:[a-z]{4,30})(?: [a-z]{2,30}){0,5}(?:[，。；]|\Z| ?就)", _JOINED),
+    (r"(?:login|logon)\sis\s[a-z]{5,30}[.,;]|(?:\badmin|\broot|:\s\w{3,30})\s/\s[a-z]{6,30}(?![\w/ ])", _JOINED),
+    (r"\bas\s(?:[\w']+\s){1,2}pass(?:word|phrase|code)\b(?!\s<not_secret>)|[当當作做][为為]?密[码碼]", ("barring",)),
     (r"(?:(?:[左右]|\b(?:left|right)\b)[^\d。.]{0,12}\d\d?(?!\d)[^\d。.]{0,8}?){3}", ("guarding",)),
 )  # fmt: skip
 _CONTEXTS = {name for _, contexts in _IN_WORDS for name in contexts}
@@ -44,7 +54,7 @@ def hints_at_secret(text: str, title: str) -> bool:
 
 def _is_suspect(code: Code, text: str, title: str) -> bool:
     before = text[max(0, code.start - 40) : code.start]
-    if _PHONE_OR_COMMIT.fullmatch(code.text) or (is_harmless(code.text) and not _DIGITS.fullmatch(code.text)):
+    if _NO_SECRET.fullmatch(code.text) or (is_harmless(code.text) and not _DIGITS.fullmatch(code.text)):
         return False
     if pattern(r"<public>(?:\s|#|<link>|number){0,4}\Z").search(before):
         return False
@@ -56,11 +66,16 @@ def _is_suspect(code: Code, text: str, title: str) -> bool:
     if _STREET.match(text, code.end):
         return False
     is_stated = pattern(r"(?:<link>|<loose_link>|<needing>)(?:\s|<filler>|[\"'`“「]){0,4}\Z").search(before)
-    if _GROUPS.fullmatch(code.text) or (is_stated and not code.is_familiar and _CHOSEN.fullmatch(code.text)):
+    seems_public = pattern(r"<public>|<lately>(?:\s|<link>){0,3}\Z").search(before)
+    if _GROUPS.fullmatch(code.text):
         return True
-    if not is_stated and (code.is_familiar or _PRODUCT.fullmatch(code.text)):
+    if is_stated and not (code.is_familiar or seems_public) and _CHOSEN.fullmatch(code.text):
+        return True
+    is_short = len(code.text) <= 3 and code.start > len(title)
+    if not is_stated and (code.is_familiar or is_short or _PRODUCT.fullmatch(code.text)):
         return False
-    return mentions("guarding", _around(text, title, code.start, code.end))
+    around = _around(text, title, code.start, code.end)
+    return mentions("guarding", around) or mentions("barring", around)
 
 
 def _hints_at_words(text: str, title: str) -> bool:

@@ -113,7 +113,8 @@ def test_hashes_placeholders_and_talk_of_passwords_are_not_secrets(text):
         "The NAS uses green kettle ladder as its passphrase.", "资料包解压用 laowang",
         "Dad's TeamViewer is 1 234 567 890 with xk4p9z.",
         "找回账号时问小学叫什么，答案是红星路小学。", "The insurer asks for her birthplace: Kilkenny.",
-        "The safe goes left to 42, right to 17, left to 85.",
+        "The safe goes left to 42, right to 17, left to 85.", "The doorman lets members in if they say nightingale.",
+        "移动硬盘的解锁短语是 月亮不睡我不睡。", "日记 App 的锁是 woaiwojia。", "The sheet is protected with 'moneypenny'.",
     ],
 )  # fmt: skip
 def test_what_only_might_be_a_secret_is_withheld_but_not_flagged(text):
@@ -131,6 +132,10 @@ def test_what_only_might_be_a_secret_is_withheld_but_not_flagged(text):
         "Rice noodles are safe for her; she answers to Jo.", "The password is stored in Bitwarden.",
         "The pool opens at 0630.", "The gate was painted in 2019.",
         "She unlocks her phone with her face.", "邮编是 310012。",
+        "数据库的端口从 5432 改成了 6432。", "粉丝现在是 3380。", "The user's first pet was a rabbit called Clover.",
+        "Branch names are all lower case with no spaces.", "用户用全拼输入法。",
+        "Glucose monitoring since childhood; her nurse gives insulin.", "He collects stamps, and his bench press is 135.",
+        "User signs in to most things with Google.",
     ],
 )  # fmt: skip
 def test_an_ordinary_entry_may_go_to_a_model(text):

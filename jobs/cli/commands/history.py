@@ -14,9 +14,9 @@ from jobs.confidential.finding import each_text
 from jobs.core.errors import KeeperError
 from jobs.core.memory import Memory
 from jobs.engine.keeper import Keeper
+from jobs.engine.removed import removed_entries
 from jobs.ledger.records import DecisionRecord, Image
 from jobs.mneme.rows import compact_json
-from jobs.purge.snapshots import purged_entries
 from jobs.reports.status.words import local_time
 from jobs.reports.summary import one_line
 from jobs.wording.catalogue import explain
@@ -39,7 +39,8 @@ def history_command(console: KeeperConsole, memory_id: str, run_id: str, limit: 
     with console.keeper.ledger() as ledger:
         records = ledger.decisions.search(memory=memory_id, run=run_id, limit=limit)
         erased = {record.memory for record in records if not record.title}
-        purged = purged_entries(console.keeper, ledger, erased) if erased else {}
+        removed = removed_entries(console.keeper, ledger, erased) if erased else []
+    purged = {entry.memory.id: entry.memory for entry in removed}
     versions = _versions(console.keeper, records, purged)
     lines, values, run = [], [], None
     for record in records:

@@ -24,11 +24,16 @@ _CHEAP_CELLS = {"embedding": "typeof(embedding)", "last_accessed_at": "NULL"}
 _last_look: dict[Path, tuple[object, object]] = {}
 
 
-def change_token(path: Path, allow_unsafe_mount: bool) -> object:
-    """The store is opened only if its files have changed, which they do at every turn of a conversation."""
+def change_token(path: Path) -> object:
+    """Stays equal while a database's files do. None when they are too fresh to tell by."""
     log = signature(path.with_name(f"{path.name}-wal"))
     files = [signature(path), log if log and log[1] else None]  # reading alone can leave an empty WAL
-    if any(abs(time.time_ns() - file[0]) <= FRESH_NS for file in files if file):
+    return files if all(abs(time.time_ns() - file[0]) > FRESH_NS for file in files if file) else None
+
+
+def content_token(path: Path, allow_unsafe_mount: bool) -> object:
+    """The store is opened only if its files have changed, which they do at every turn of a conversation."""
+    if (files := change_token(path)) is None:
         return None
     known_files, token = _last_look.get(path, (None, None))
     if files != known_files:
@@ -48,9 +53,8 @@ def _fingerprint(store: Store) -> tuple[int, int]:
         hashes.append(hash(sql))
         if table not in LOG_TABLES and not table.startswith("sqlite_"):
             cells = ", ".join(_CHEAP_CELLS.get(column, quoted(column)) for column in store.columns_of(table))
-            hashes += (
-                hash(tuple(row.values())) for row in store.rows(f"SELECT {cells} FROM {quoted(table)}")
-            )
+            with naming_faults(store.path):  # row by row, since all at once would raise the runner's memory
+                hashes += map(hash, store.db.conn.execute(f"SELECT {cells} FROM {quoted(table)}"))
     return store.identity, hash(tuple(hashes))
 
 

@@ -7,7 +7,7 @@ from jobs.core.errors import KeeperError
 from jobs.core.files import PRIVATE_FILE, signature
 from jobs.core.volume import Volume
 from jobs.mneme.access.choice import Way, choose, serves
-from jobs.mneme.access.direct import change_token, run_alone
+from jobs.mneme.access.direct import content_token, run_alone
 from jobs.mneme.access.plugin import PluginStore, open_last_copy
 from jobs.mneme.access.report import FORMAT, Report, is_gone, note_silence, read_report
 from jobs.mneme.location import STORE_FILE, checked_store_path, mount_type
@@ -44,7 +44,7 @@ class Access:
     def change_token(self) -> object:
         """Stays equal while nothing that we read changes. None when it cannot tell."""
         if self._is_direct:
-            return change_token(self._path, self._settings.allow_unsafe_mount)
+            return content_token(self._path, self._settings.allow_unsafe_mount)
         if self._report is None or self._report.closed:
             return None
         if is_gone(self._folder, self._report):

@@ -74,7 +74,8 @@ class PluginStore(Store):
             (self._link.folder / "compacted").unlink(missing_ok=True)
         receipt = self._link.commit(batch, self.identity)
         if batch.scrub:
-            self._link.read()[1].conn.close()  # replaces the working copy, which holds the text
+            self._is_whole = False  # an erasure commits many times, and a whole copy can be large
+            self.refresh()  # the old copy holds the text
         return receipt
 
     def _cover(self, sql: str) -> None:
