@@ -7,6 +7,8 @@ from flask import abort
 from pydantic import TypeAdapter, ValidationError
 
 from jobs.engine.run import Run
+from jobs.language.parts import entry_id
+from jobs.review.settling import was_applied
 from jobs.triage.planning.cases import ReviewAnswer
 from jobs.web.context import entry_names, words
 
@@ -33,27 +35,17 @@ def named(ids: Iterable[str]) -> str:
 
 def sentences(run: Run, answers: Sequence[ReviewAnswer]) -> list[str]:
     """One for each answer that the run carried out, naming its entries."""
-    applied = [answer for answer in answers if _was_applied(run, answer)]
-    names = entry_names({key for answer in applied for key in (*answer.ids, answer.into)})
-    return [
-        words(
-            f"page.did_{answer.verb}",
-            entries=_listed(answer.ids, names),
-            into=_listed([answer.into], names),
-        )
-        for answer in applied
-    ]
+    applied = [answer for answer in answers if was_applied(run, answer)]
+    names = entry_names({entry_id(key) for answer in applied for key in answer.named})
+    return [_sentence(answer, names) for answer in applied]
 
 
-def _was_applied(run: Run, answer: ReviewAnswer) -> bool:
-    """Cases can overlap, so a skipped entry may also be in an answer that was carried out."""
-    action, others = ("keep", answer.ids) if answer.verb == "distinct" else (answer.verb, (None,))
-    return any(
-        d.memory in answer.ids
-        and d.action == action
-        and d.other in others
-        and d.reason in ("reviewed", "distinct")
-        for d in run.decisions
+def _sentence(answer: ReviewAnswer, names: Mapping[str, str]) -> str:
+    if answer.names_parts:
+        key = "page.did_keep_parts" if answer.verb == "distinct" else "page.did_trim"
+        return words(key, entry=_listed([entry_id(answer.ids[0])], names), count=len(answer.ids))
+    return words(
+        f"page.did_{answer.verb}", entries=_listed(answer.ids, names), into=_listed([answer.into], names)
     )
 
 

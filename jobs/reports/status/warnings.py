@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from jobs.core.health import Problem
 from jobs.engine.holds import warnings
 from jobs.engine.keeper import Keeper
+from jobs.engine.removed import removed_warnings
 from jobs.engine.successors import Successors
 from jobs.erase.unfinished import erasure_warnings
 from jobs.ledger.database import Ledger
@@ -42,7 +43,8 @@ def ledger_warnings(keeper: Keeper, ledger: Ledger) -> list[Problem]:
         _pings_unknown,
         *(job.warnings for job in JOBS),
     )
-    return [problem for check in checks for problem in check(keeper, ledger)] + [*erasure_warnings(keeper)]
+    found = [problem for check in checks for problem in check(keeper, ledger)]
+    return [*found, *erasure_warnings(keeper), *removed_warnings(keeper)]
 
 
 def store_warnings(store: Store, mirror: Mirror) -> list[Problem]:

@@ -1,6 +1,7 @@
 """Two texts, cut into the parts that they share and the parts that differ."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from rapidfuzz.distance import Indel
@@ -46,7 +47,21 @@ def folded(text: str, other: str = "") -> Folded:
         Indel.normalized_similarity(ours, theirs) >= _LEAST_SIMILARITY or (theirs and theirs in ours)
     )
     parts = differences(ours, theirs)[0] if is_alike else [(ours, False)]
-    if is_alike and len(text) > _SHORT_CHARS and len(parts) > 1:
+    return _fold(text, parts)
+
+
+def folded_around(text: str, passages: Iterable[str]) -> Folded:
+    return _fold(text, marked(text, passages))
+
+
+def marked(text: str, passages: Iterable[str]) -> Parts:
+    pattern = "|".join(map(re.escape, sorted(filter(None, passages), key=len, reverse=True)))
+    pieces = re.split(f"({pattern})", text) if pattern else [text]
+    return [(piece, place % 2 == 1) for place, piece in enumerate(pieces)]
+
+
+def _fold(text: str, parts: Parts) -> Folded:
+    if len(text) > _SHORT_CHARS and len(parts) > 1:
         parts = [(piece if differs else _without_middle(piece), differs) for piece, differs in parts]
     parts = _cut(parts, _LONG_CHARS if len(parts) > 1 else _SHORT_CHARS)
     return Folded(parts, None if "".join(piece for piece, _ in parts) == text else text)

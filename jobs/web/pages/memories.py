@@ -1,6 +1,5 @@
 """The memory itself: what the agent is told, a search of every entry, and one entry's history."""
 
-import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
@@ -16,9 +15,9 @@ from jobs.ledger.kept_rows import RemovedEntry
 from jobs.mneme.search import STATES, Found, Query, earlier_texts, search, types_in
 from jobs.mneme.store import Store
 from jobs.persona.switch import list_personas
-from jobs.reports.prompt import estimate_prompt
+from jobs.reports.prompt import diary_and_persona_texts, last_seen_of_mneme
 from jobs.web.context import PAGE_SIZE, live, page_number, store_for_reading
-from jobs.web.display.differences import Parts
+from jobs.web.display.differences import Parts, marked
 from jobs.web.display.lines import recorded_lines, removed_matching
 from jobs.web.told import current_brief, recalled
 
@@ -30,20 +29,18 @@ _EXCERPT_CHARS = 240
 _LEAD_IN_CHARS = 40
 
 
-def _query(filters: dict[str, Any], marked: Mapping[str, Collection[str]]) -> Query:
+def _query(filters: dict[str, Any], listed: Mapping[str, Collection[str]]) -> Query:
     query = Query(**filters)
-    return replace(query, state="", among=marked[query.state]) if query.state in marked else query
+    return replace(query, state="", among=listed[query.state]) if query.state in listed else query
 
 
 def _excerpt(text: str, words: Words) -> Parts:
     """The part of `text` around the first word found, with each word marked."""
-    pieces = sorted(words.as_written_in(text), key=len, reverse=True) if words else []
-    pattern = re.compile(f"({'|'.join(map(re.escape, pieces)) or '(?!)'})")
-    first = pattern.search(text)
-    start = first.start() - _LEAD_IN_CHARS if first and first.end() > _EXCERPT_CHARS else 0
-    start, end = max(start, 0), max(start, 0) + _EXCERPT_CHARS
-    cut = ("…" if start else "") + text[start:end] + ("…" if end < len(text) else "")
-    return [(piece, index % 2 == 1) for index, piece in enumerate(pattern.split(cut))]
+    found = words.as_written_in(text) if words else []
+    first = min(map(text.index, found), default=0)
+    start = first - _LEAD_IN_CHARS if first > _EXCERPT_CHARS - _LEAD_IN_CHARS else 0
+    end = start + _EXCERPT_CHARS
+    return marked(("…" if start else "") + text[start:end] + ("…" if end < len(text) else ""), found)
 
 
 def _removed(query: Query, page: int) -> tuple[Found, dict[str, RemovedEntry]]:
@@ -60,8 +57,8 @@ def _removed(query: Query, page: int) -> tuple[Found, dict[str, RemovedEntry]]:
 def _listing(store: Store, filters: dict[str, str], in_brief: Collection[str]) -> dict[str, Any]:
     with live().keeper.ledger() as ledger:
         pinned = ledger.choices.of("pinned")
-        marked = {"in_brief": in_brief, "pinned": pinned, "with_secret": ledger.seen.with_secrets()}
-    query, page = _query(filters, marked), page_number()
+        listed = {"in_brief": in_brief, "pinned": pinned, "with_secret": ledger.seen.with_secrets()}
+    query, page = _query(filters, listed), page_number()
     if query.state == _REMOVED:
         found, removed = _removed(query, page)
     else:
@@ -73,7 +70,7 @@ def _listing(store: Store, filters: dict[str, str], in_brief: Collection[str]) -
         "excerpt": lambda text: _excerpt(text, Words(query.text)),
         "pinned": pinned,
         "in_brief": in_brief,
-        "states": (*STATES, _REMOVED, *marked),
+        "states": (*STATES, _REMOVED, *listed),
         "types": types_in(store),
         "personas": list_personas(store).counts,
     }
@@ -81,7 +78,7 @@ def _listing(store: Store, filters: dict[str, str], in_brief: Collection[str]) -
 
 def _page(message: str | None = None) -> str:
     keeper, page = live().keeper, page_number()
-    texts = estimate_prompt(None, keeper.volume).texts
+    texts = diary_and_persona_texts(keeper.volume)
     if not keeper.settings.wants_store:
         return render_template("memories.html", is_opening=True, texts=texts)
     filters = {name: request.args.get(name, "").strip() for name in _FILTERS}
@@ -89,9 +86,10 @@ def _page(message: str | None = None) -> str:
         brief = current_brief(keeper.volume, store)
         values = _listing(store, filters, brief.ids if brief else ())
         recall = recalled(keeper.volume, store, message) if message else []
+        of_mneme = last_seen_of_mneme(store, keeper.volume)
     return render_template(
         "memories.html", is_opening=not (page or any(filters.values())), texts=texts, brief=brief,
-        message=message, recall=recall, filters=filters, page=page, **values,
+        message=message, recall=recall, of_mneme=of_mneme, filters=filters, page=page, **values,
     )  # fmt: skip
 
 

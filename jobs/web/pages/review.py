@@ -1,5 +1,6 @@
 """Open cases, answered one at a time or a page at once."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from flask import Blueprint, redirect, render_template, request, url_for
@@ -11,11 +12,11 @@ from jobs.core.memory import Memory, digest
 from jobs.language.parts import entry_id
 from jobs.ledger.queue import KINDS
 from jobs.review.backlog import backlog
-from jobs.review.offers import merged_preview, offered
+from jobs.review.offers import merge_gains, merged_preview, offered
 from jobs.review.settling import settle_all
 from jobs.triage.planning.cases import Case, ReviewAnswer
 from jobs.web.context import confirm, go_back, live, page_number, store_for_reading, words
-from jobs.web.display.differences import Folded, folded
+from jobs.web.display.differences import Folded, folded, folded_around
 from jobs.web.notices import Notice, tell
 from jobs.web.review_form import from_form, sentences, to_form
 
@@ -43,17 +44,26 @@ class _Entry:
 
 
 @dataclass(frozen=True)
+class _Merged:
+    survivor: Memory  # masked
+    text: Folded
+    gains: bool
+
+
+@dataclass(frozen=True)
 class _Card:
     case: Case
     entries: list[_Entry]
     answers: list[ReviewAnswer]  # those about the case as a whole
-    merged: Folded | None
-    survivor: Memory | None
+    merged: _Merged | None
 
     @property
     def key(self) -> str:
         """Names its fields wherever it stands. Cases in two scopes can have one question."""
         return digest(self.case.question, *(memory.id for memory in self.case.entries))
+
+    def numbers(self, ids: Collection[str]) -> list[int]:
+        return [number for number, memory in enumerate(self.case.entries, 1) if memory.id in ids]
 
 
 def _subject(case: Case, answer: ReviewAnswer) -> str | None:
@@ -78,11 +88,12 @@ def _card(case: Case) -> _Card:
         for original, memory, neighbour in zip(case.entries, shown, neighbours, strict=False)
     ]  # fmt: skip
     whole = [answer for answer in answers if _subject(case, answer) is None]
-    if merge is None:
-        return _Card(case, entries, whole, None, None)
-    survivor = masked_memory(merged_preview(case, merge))
-    before = next(memory for memory in shown if memory.id == merge.into)
-    return _Card(case, entries, whole, folded(survivor.content, before.content), survivor)
+    return _Card(case, entries, whole, _merged(case, merge) if merge else None)
+
+
+def _merged(case: Case, merge: ReviewAnswer) -> _Merged:
+    survivor, gains = masked_memory(merged_preview(case, merge)), merge_gains(case, merge)
+    return _Merged(survivor, folded_around(survivor.content, gains), bool(gains))
 
 
 @blueprint.get("/review")
