@@ -8,7 +8,7 @@ SECRET = "secret"
 UNREAD = "unread"
 ASKS_TO_FORGET = "asks_to_forget"
 # These are stored as one entry, and shown as the group of its dated parts.
-PARTS = ("part_outdated", "parts_differ")
+PARTS = ("part_outdated", "held_trim", "parts_differ")
 # In the order of their effect on what the agent believes.
 REASONS_BY_KIND = {
     "secret": (SECRET,),

@@ -60,6 +60,12 @@ IN_DOUBT = [
     ("用户喜欢喝茶。", "用户喜欢喝奶茶。"),
     ("我表弟是医生。", "我表弟的同学是医生。"),
     ("甲向乙借了三千元。", "乙向甲借了三千元。"),
+    ("妈妈给我三千元。", "我给妈妈三千元。"),
+    ("The user has a dog.", "The user wants a dog."),
+    ("The user is from Leeds.", "The user moved from Leeds to York."),
+    ("用户喝咖啡。", "晚上，用户不再喝咖啡。"),
+    ("Dinner is at 7.", "On holidays, dinner is now at 8."),
+    ("The user has a meeting at 3.", "The user now has a meeting at 5."),
     ("朵朵|钢琴课在周六。", "小满|钢琴课从周六改到周日。"),
 ]
 REPLACED = [

@@ -34,7 +34,7 @@ def listed(*names: str) -> re.Pattern[str]:
 @lru_cache(_TEXTS_REMEMBERED)
 def words_of(reduced: str, *ignored: str) -> tuple[str, ...]:
     """`ignored` names lists to leave out besides the light words."""
-    found = tokens(listed("light", *ignored).sub(" ", reduced))
+    found = tokens(listed("light", "roles", *ignored).sub(" ", reduced))
     return tuple(_stem(word) for word in found if word != BREAK)
 
 

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 from jobs.language.compare.claims import Claim, all_words, claims_in, is_figure, listed, words_of
 from jobs.language.compare.marks import marks
 from jobs.language.compare.titles import name_two_things
 from jobs.language.gist import Gist, reduce
+from jobs.language.sentences import SENTENCE_END
 from jobs.language.spelling import spelled_differently
 from jobs.language.text import word_file
 
@@ -21,10 +23,16 @@ _ENTRIES_REMEMBERED = 16
 _PERSONS = {"he": re.compile(r"\b(?:he|his|him)\b|(?<!其)他"), "she": re.compile(r"\b(?:she|her)\b|她")}
 
 
+class _Retraction(NamedTuple):
+    lead: str  # what comes before it in its sentence
+    old: str
+    is_a_value: bool  # as in "from Monday to Friday", rather than a whole statement
+
+
 def sign_of_conflict(older: Gist, newer: Gist, one_topic: bool = False) -> str | None:
     """A reason code, if the two may not both be true. With `one_topic`, they need share no word."""
     ours, theirs = _claims(older), _claims(newer)
-    if any(_bears_on(older, "", retracted) for _, retracted in _retractions(newer)):
+    if any(_bears_on(older, found._replace(lead="", is_a_value=False)) for found in _retractions(newer)):
         return "newer_changes"
     if _name_other_subjects(older, newer) if one_topic else _have_other_subjects(older, newer):
         return None
@@ -56,17 +64,11 @@ def may_repeat(first: Gist, second: Gist) -> bool:
 def repeats(fuller: Gist, other: Gist) -> bool:
     """Whether `fuller` opens with the clauses of `other`, but for light words, and takes nothing back after them."""
     ours, theirs = _claims(fuller), _claims(other)
-    said = [word for claim in theirs for word in claim.words]
-    opening: list[str] = []
-    while ours and len(opening) < len(said):
-        opening += ours.pop(0).words
-    rest = marks().find(" ".join(claim.reduced for claim in ours))
-    return (
-        bool(said)
-        and opening == said
-        and rest.keys().isdisjoint(("negation", "qualifier"))
-        and _are_comparable(other, fuller)
-    )
+    for count in range(1, len(ours) + 1):
+        if _in_order(ours[:count]) == _in_order(theirs):
+            rest = marks().find(" ".join(claim.reduced for claim in ours[count:]))
+            return rest.keys().isdisjoint(("negation", "qualifier")) and _are_comparable(other, fuller)
+    return False
 
 
 def replaces(newer: Gist, older: Gist) -> bool:
@@ -75,11 +77,10 @@ def replaces(newer: Gist, older: Gist) -> bool:
     if not (ours and _are_comparable(older, newer)):
         return False
     if len(ours) == len(theirs) == 1 and _deny_each_other(ours[0], theirs[0]):
-        return _without_negation(ours[0]) == _without_negation(theirs[0])
+        return _in_order(ours, "denials") == _in_order(theirs, "denials")
     if listed("partial").search(re.sub(r"\bnot\b(?=.* anymore)", "", newer.text)) or "?" in newer.text:
         return False
-    said = set(words_of(older.text, "settings", "changes"))
-    if any(said <= _known_to(newer) and _bears_on(older, *found) for found in _retractions(newer)):
+    if _setting(older) <= _known_to(newer) and any(_bears_on(older, found) for found in _retractions(newer)):
         return True
     return _tells_of(newer, older, "changes") and _gives_another_figure(newer, older)
 
@@ -130,6 +131,11 @@ def _subjects(gist: Gist) -> set[str]:
 def _tells_of(newer: Gist, older: Gist, signs: str) -> bool:
     ours, theirs = (set(listed(signs).findall(f"{g.title}\n{g.text[:_READ_CHARS]}")) for g in (newer, older))
     return bool(ours - theirs)
+
+
+def _in_order(claims: Sequence[Claim], *ignored: str) -> tuple[Sequence[str], ...]:
+    text = " ".join(claim.reduced for claim in claims)
+    return words_of(text, *ignored), listed("roles").findall(text)
 
 
 def _without_negation(claim: Claim) -> tuple[str, ...]:
@@ -188,31 +194,33 @@ def _retraction_patterns() -> list[re.Pattern[str]]:
     return list(map(re.compile, word_file("evidence")["retractions"].splitlines()))
 
 
-def _retractions(gist: Gist) -> Iterator[tuple[str, str]]:
-    """What leads up to each retraction in its clause, and what is taken back."""
+def _retractions(gist: Gist) -> Iterator[_Retraction]:
+    text = gist.text[:_READ_CHARS]
     for pattern in _retraction_patterns():
-        for found in pattern.finditer(gist.text):
-            yield re.split(r"[,。;]|\. ", gist.text[: found.start("old")])[-1], found["old"]
+        (name,) = pattern.groupindex
+        for found in pattern.finditer(text):
+            yield _Retraction(SENTENCE_END.split(text[: found.start(name)])[-1], found[name], name == "value")
 
 
-def _bears_on(older: Gist, lead: str, retracted: str) -> bool:
+def _setting(gist: Gist) -> set[str]:
+    """The words that a successor must not pass over."""
+    return set(words_of(gist.text[:_READ_CHARS], "settings", "changes"))
+
+
+def _bears_on(older: Gist, retraction: _Retraction) -> bool:
     """Whether the words taken back are the older entry's, and are said of no narrower subject."""
-    known, old = _known_to(older), set(words_of(retracted, "settings"))
-    return (
-        bool(old)
-        and old <= known
-        and set(words_of(lead, "settings", "changes", "denials", "aspects")) <= known
-    )
+    known, old = _known_to(older), set(words_of(retraction.old, "settings"))
+    # "Is from Leeds" does not say what Leeds is the value of.
+    if not old or (retraction.is_a_value and _setting(older) <= old):
+        return False
+    return old.union(words_of(retraction.lead, "settings", "changes", "denials", "aspects")) <= known
 
 
 def _gives_another_figure(newer: Gist, older: Gist) -> bool:
-    """Whether one clause of the newer entry says just what the older does, with one figure changed."""
+    """Whether the newer entry opens with just what the older does, with one figure changed."""
     said = words_of(older.text, "settings", "changes", "aspects")
-    if sum(map(is_figure, said)) != 1:
+    if sum(map(is_figure, said)) != 1 or listed("having").search(older.text):
         return False
-    for claim in _claims(newer):
-        words = words_of(claim.reduced, "settings", "changes", "aspects")
-        differing = set(said) ^ set(words)
-        if len(differing) == 2 and all(map(is_figure, differing)):
-            return True
-    return False
+    opening = " ".join(claim.reduced for claim in _claims(newer)[:1])
+    differing = set(said) ^ set(words_of(opening, "settings", "changes", "aspects"))
+    return len(differing) == 2 and all(map(is_figure, differing))
