@@ -25,6 +25,7 @@ BOTH_WAYS = (
 )
 BOTH_WAYS_WHEN_LONG = (
     "triage/test_job.py",
+    "runner/test_tools.py",
     "mneme/test_mirror.py",
     "persona/",
     "erase/",
