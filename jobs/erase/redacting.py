@@ -1,6 +1,5 @@
 """Taking an entry's text out of records, at any depth of JSON."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +9,7 @@ from ahocorasick_rs import BytesAhoCorasick
 
 from jobs.core.encoding import edited_as_text, to_bytes
 from jobs.erase.traces import ERASED, TEXT_FIELDS, Traces, parsed
+from jobs.mneme.rows import compact_json
 
 _PROSE_FIELDS = (*TEXT_FIELDS, "query", "expected", "actual")
 
@@ -30,7 +30,7 @@ class Redaction:
         return BytesAhoCorasick([to_bytes(self.memory), *self.traces.anchors()])
 
     def may_concern(self, *cells: bytes | None) -> bool:
-        return any(self._anchors.find_matches_as_indexes(cell) for cell in cells if cell)
+        return any(map(self._anchors.find_matches_as_indexes, filter(None, cells)))
 
     def mentions(self, name: str) -> bool:
         return self.traces.mention(name)
@@ -42,7 +42,7 @@ class Redaction:
 
     def _cleaned(self, value: Any, name: str, owner: str | None, title: str) -> Any:
         if isinstance(value, list):
-            return [self._cleaned(item, name, owner, title) for item in value]
+            return [self._cleaned(item, name, owner, title) if self._may_be_in(item, owner) else item for item in value]
         if isinstance(value, dict):
             named = value.get("id")
             is_entry = isinstance(named, str) and "content" in value
@@ -52,12 +52,15 @@ class Redaction:
             return edited_as_text(value, lambda text: self.traces.without(text, spared))
         if not isinstance(value, str) or not value or name == "id" or name.endswith(("_id", "_at")):
             return value
-        if owner != self.memory and not self.may_concern(to_bytes(value)):
+        if not self._may_be_in(value, owner):
             return value
         if name not in _PROSE_FIELDS and (inner := parsed(value)) is not None:
             cleaned = self._cleaned(inner, name, owner, title)
             return value if cleaned == inner else as_json(cleaned)
         return self._cleaned_text(value, name, owner, title)
+
+    def _may_be_in(self, value: Any, owner: str | None) -> bool:
+        return owner == self.memory or self.may_concern(to_bytes(value if isinstance(value, str) else compact_json(value)))
 
     def _cleaned_text(self, text: str, name: str, owner: str | None, title: str) -> str:
         if owner == self.memory and name in TEXT_FIELDS:
@@ -71,4 +74,4 @@ class Redaction:
 
 
 def as_json(value: object) -> str:
-    return to_bytes(json.dumps(value, ensure_ascii=False, separators=(",", ":"))).decode()
+    return to_bytes(compact_json(value)).decode()

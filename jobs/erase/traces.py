@@ -51,7 +51,8 @@ def versions_in(value: object, key: str, owner: str | None, title: str = "") -> 
         yield from versions_in(parsed(value), key, owner, title)
     elif isinstance(value, list):
         for item in value:
-            yield from versions_in(item, key, owner, title)
+            if owner == key or key in str(item):  # mneme's records list hundreds of other entries
+                yield from versions_in(item, key, owner, title)
     elif isinstance(value, dict):
         owner = key if value.get("id") == key else owner
         texts = {name: value[name] for name in TEXT_FIELDS if isinstance(value.get(name), str)}

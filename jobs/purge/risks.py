@@ -1,4 +1,4 @@
-"""What deleting an archived entry could lose, as a reason code."""
+"""Why an archived entry is better left in the store, where mneme's panel shows it, as a reason code."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ from jobs.purge.spent import is_spent
 from jobs.purge.survivors import Fate, fate_of_survivor
 from jobs.settings.schema import Settings
 from jobs.triage.planning.duplicates import reaches_as_far
-from jobs.triage.planning.routing import Router, reads_as_lasting
+from jobs.triage.planning.routing import Router
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Facts:
 
 class Risks:
     def __init__(self, facts: Facts, settings: Settings, today: date) -> None:
-        self._facts, self._settings, self._today = facts, settings, today
+        self._facts, self._today = facts, today
         self._router = Router(settings)
         self._living = {memory.id: memory for memory in facts.living}
         self._archived = {memory.id: memory for memory in facts.archived}
@@ -53,10 +53,7 @@ class Risks:
                 return str(fate.value)
         elif (successor := self._living.get(memory.superseded_by or "")) and _is_as_it_was(successor, memory):
             return None
-        lasts = reads_as_lasting(memory, self._settings, self._today) and not is_spent(
-            Gist(memory), self._router
-        )
-        return "last_copy" if lasts else None
+        return None if is_spent(Gist(memory), self._router, self._today) else "last_copy"
 
 
 def _is_as_it_was(successor: Memory, old: Memory) -> bool:

@@ -210,3 +210,10 @@ def test_a_damaged_file_of_removed_entries_goes_into_no_backup(world, shelf):
         back_up(world.keeper())
     assert failure.value.code == "removed_damaged"
     assert not list(shelf.iterdir())
+
+
+def test_a_user_with_no_diary_is_backed_up_and_restored(world, shelf):
+    world.set(diary_dir="")
+    rows = world.store.rows()
+    go_back(world, backed_up(world, shelf), losing=[world.store.folder])
+    assert world.store.rows() == rows
