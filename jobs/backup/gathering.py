@@ -116,7 +116,9 @@ def gather(run: Run, scratch: Path, destination: Path, guarded: object) -> Conte
     ]
     without = [path for path in private if path]
     if settings.diary_dir:
-        _add_diary(keeper, settings.diary_dir, contents, [*without, state_path(settings), settings.memory_dir])
+        _add_diary(
+            keeper, settings.diary_dir, contents, [*without, state_path(settings), settings.memory_dir]
+        )
     if settings.wants_store:
         _add_memory_folders(keeper, contents, without)
     return contents

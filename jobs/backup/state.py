@@ -43,12 +43,7 @@ def backup_state(keeper: Keeper, ledger: Ledger) -> BackupState:
     except (KeeperError, OSError) as found:
         error = as_keeper_error(found)
     success = ledger.runs.latest("backup", successful=True)
-    failures = ledger.rows(
-        f"""SELECT started, reason FROM runs WHERE job = 'backup' AND result = 'failed' AND reason NOT {AMONG}
-            AND rowid > coalesce((SELECT rowid FROM runs WHERE id = ?), 0) ORDER BY rowid""",
-        listed(_NO_FAULT),
-        success and success.id,
-    )
+    failures = failures_since_success(ledger)
     return BackupState(
         folder,
         _last_good(keeper, ledger, folder, reachable=error is None),
@@ -57,6 +52,14 @@ def backup_state(keeper: Keeper, ledger: Ledger) -> BackupState:
         failures[-1]["reason"] if failures else None,
         error,
     )
+
+
+def failures_since_success(ledger: Ledger) -> list[dict[str, str]]:
+    """When each began and its reason, oldest first. This does not touch the folder, which may hang."""
+    success = ledger.runs.latest("backup", successful=True)
+    sql = f"""SELECT started, reason FROM runs WHERE job = 'backup' AND result = 'failed' AND reason NOT {AMONG}
+              AND rowid > coalesce((SELECT rowid FROM runs WHERE id = ?), 0) ORDER BY rowid"""
+    return ledger.rows(sql, listed(_NO_FAULT), success and success.id)
 
 
 def _last_good(keeper: Keeper, ledger: Ledger, folder: Path, reachable: bool) -> GoodBackup | None:

@@ -42,7 +42,10 @@ class Redaction:
 
     def _cleaned(self, value: Any, name: str, owner: str | None, title: str) -> Any:
         if isinstance(value, list):
-            return [self._cleaned(item, name, owner, title) if self._may_be_in(item, owner) else item for item in value]
+            return [
+                self._cleaned(item, name, owner, title) if self._may_be_in(item, owner) else item
+                for item in value
+            ]
         if isinstance(value, dict):
             named = value.get("id")
             is_entry = isinstance(named, str) and "content" in value
@@ -60,7 +63,9 @@ class Redaction:
         return self._cleaned_text(value, name, owner, title)
 
     def _may_be_in(self, value: Any, owner: str | None) -> bool:
-        return owner == self.memory or self.may_concern(to_bytes(value if isinstance(value, str) else compact_json(value)))
+        return owner == self.memory or self.may_concern(
+            to_bytes(value if isinstance(value, str) else compact_json(value))
+        )
 
     def _cleaned_text(self, text: str, name: str, owner: str | None, title: str) -> str:
         if owner == self.memory and name in TEXT_FIELDS:
