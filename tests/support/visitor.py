@@ -22,8 +22,15 @@ class Visitor:
         point = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
         with self.page.expect_navigation():
             self.page.mouse.click(*point)
-        # Held at 400 ms, so that a busy machine cannot make the second click late.
-        self.page.evaluate("document.getAnimations().forEach(a => { a.pause(); a.currentTime = 400 })")
+        # Started again and held at 400 ms, so that a busy machine cannot make the second click late.
+        self.page.evaluate(
+            """() => {
+                document.body.style.animation = 'none'
+                document.getAnimations()
+                document.body.style.animation = ''
+                document.getAnimations().forEach(a => { a.pause(); a.currentTime = 400 })
+            }"""
+        )
         self.page.mouse.click(*point)
         self.page.wait_for_timeout(500)
 

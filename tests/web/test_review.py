@@ -233,9 +233,7 @@ def test_take_back_outlives_a_reload_and_goes_once_it_is_used(world, visit, page
 
 
 def test_a_case_answered_with_move_to_projects_stays_answered(world, visit, page):
-    world.store.add(
-        type="decision", title="合同", content="用户下周一去银行签贷款合同。", importance=4, days_ago=60
-    )
+    world.store.add(title="退换", content="现货七天内可以寄回来退换。", days_ago=40)
     visitor = review(world, visit)
     expect(page.locator(".case .badge.stale")).to_have_count(1)
     page.get_by_label("移入项目").check()
@@ -244,3 +242,26 @@ def test_a_case_answered_with_move_to_projects_stays_answered(world, visit, page
     visitor.press("立即整理")
     visitor.open("/review?kind=all")
     expect(page.locator(".case")).to_have_count(0)
+
+
+def test_a_request_to_forget_is_answered_by_forgetting(world, visit, page):
+    world.store.add(title="前男友", content="用户的前男友叫周凯。", days_ago=30)
+    world.store.add(title="前男友", content="用户要求忘掉前男友周凯的所有事。")
+    visitor = review(world, visit)
+    page.get_by_label("忘掉（第 1、2 条）").check()
+    visitor.press("确定")
+    expect(visitor.notice).to_contain_text("已忘掉「前男友」")
+    assert [row["forgotten"] for row in world.store.rows().values()] == [1, 1]
+
+
+def test_one_dated_part_of_an_entry_replaces_another_and_that_can_be_taken_back(world, visit, page):
+    text = f"用户喜欢吃香菜。\n\n---\n[{stamp(2)}] 用户不喜欢吃香菜。"
+    key = world.store.add(title="香菜", content=text, created_at=stamp(30), updated_at=stamp(2))
+    visitor = review(world, visit)
+    expect(page.locator(".case .title").first).to_have_attribute("href", f"/memories/{key}")
+    page.get_by_label("以这条为准").last.check()
+    visitor.press("确定")
+    expect(visitor.notice).to_contain_text("已从「香菜」里去掉 1 段")
+    assert "用户喜欢" not in world.store.row(key)["content"]
+    visitor.press("撤回")
+    assert world.store.row(key)["content"] == text

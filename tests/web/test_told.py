@@ -1,5 +1,7 @@
 """What the agent is told, at the top of Memories and on Status."""
 
+import json
+
 import pytest
 from playwright.sync_api import expect
 
@@ -93,3 +95,12 @@ def test_status_opens_with_gains_unless_something_is_wrong(world, visit_runner, 
     world.store.path.rename(world.root / "away")
     visitor.open("/")
     expect(page.locator("section").first).to_have_id("troubles")
+
+
+def test_of_mnemes_own_choice_the_page_shows_only_what_the_plugin_saw(world, visit, page):
+    seen, _ = world.store.add_all([ALLERGY, {"title": "围棋", "content": "用户喜欢围棋。"}])
+    visitor = visit("/memories")
+    expect(page.locator("#of-mneme")).to_have_count(0)
+    (world.data / "mneme-seen.json").write_text(json.dumps({"seenMs": 1_800_000_000_000, "ids": [seen]}))
+    visitor.open("/memories")
+    expect(page.locator("#of-mneme .words")).to_have_text([ALLERGY["content"]])

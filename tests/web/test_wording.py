@@ -82,7 +82,7 @@ def test_every_code_has_wording(language):
     wanted |= {f"page.{form}_{verb}" for form in ("answer", "did") for verb in ENTRY_ANSWERS + PAIR_ANSWERS}
     assert {
         "reason.nothing_to_restore",
-        "note.snapshot",
+        "note.spared",
         "job.purge",
         "page.save",
         "warning.job_stuck",
