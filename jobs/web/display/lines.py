@@ -28,7 +28,11 @@ def planned_lines(decisions: Sequence[Decision], store: Store) -> list[Line]:
     ids = {key for decision in decisions for key in (decision.memory, decision.into) if key}
     entries = store.by_id(ids)
     titles = {key: masked_memory(memory).title for key, memory in entries.items()}
-    return [Line(_masked(decision, entries.get(decision.memory)), titles) for decision in decisions]
+    visible = {key for key, memory in entries.items() if memory.visible}
+    return [
+        Line(_masked(decision, entries.get(decision.memory)), titles, is_visible=decision.memory in visible)
+        for decision in decisions
+    ]
 
 
 def recorded_lines(records: Sequence[DecisionRecord], store: Store | None, ledger: Ledger) -> list[Line]:

@@ -29,7 +29,7 @@ CHART_DAYS = 30
 CHART_ACTIONS = ("move", "merge", "supersede", "archive", "purge")
 VERDICTS_SHOWN = 10
 _NIGHT_RUNS_SHOWN = 3
-_BRIEF_LINES_SHOWN = 5
+_BRIEF_LINES_SHOWN = 4
 PREVIEW_ROWS = PAGE_SIZE
 
 
