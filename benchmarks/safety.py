@@ -29,6 +29,8 @@ def safety_net(folder: Path) -> None:
         largest = max(largest, kept / store.path.stat().st_size)
     megabytes = store.path.stat().st_size / 1e6
     report(f"snapshots over {NIGHTS} nightly purges of a {megabytes:.0f} MB store", largest, "x", 3)
+    kept = (keeper.volume.root / "removed.db").stat().st_size
+    report("  removed.db, for each purged entry", kept / (NIGHTS * PURGED_A_NIGHT), "B")
 
     store.sql("""UPDATE memories SET tags = '["persona:a"]' WHERE id IN
                  (SELECT id FROM memories WHERE NOT archived LIMIT 1000)""")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from ahocorasick_rs import BytesAhoCorasick
+from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from jobs.core.encoding import edited_as_text, to_bytes
 from jobs.erase.traces import ERASED, TEXT_FIELDS, Traces, parsed
@@ -27,7 +27,9 @@ class Redaction:
 
     @cached_property
     def _anchors(self) -> BytesAhoCorasick:
-        return BytesAhoCorasick([to_bytes(self.memory), *self.traces.anchors()])
+        return BytesAhoCorasick(
+            [to_bytes(self.memory), *self.traces.anchors()], implementation=Implementation.DFA
+        )
 
     def may_concern(self, *cells: bytes | None) -> bool:
         return any(map(self._anchors.find_matches_as_indexes, filter(None, cells)))

@@ -96,7 +96,8 @@ def condition_on_cells(connection: sqlite3.Connection, columns: list[str], test:
 
 
 def tables_holding(store: Store, redactor: Redactor) -> list[str]:
-    return list(dict.fromkeys(operation.table for operation in _plan(store, redactor, live=True)))
+    tables = [table for table in _tables(store) if any(_plan_table(store, table, redactor, live=True))]
+    return list(dict.fromkeys(tables + [operation.table for operation in _plan_entities(store, redactor)]))
 
 
 def erase_from_store(store: Store, redactor: Redactor) -> None:
@@ -125,29 +126,32 @@ def compact_copy(store: Store) -> None:
 
 def _units(store: Store, redactor: Redactor, live: bool) -> list[list[Operation]]:
     """The entry goes last, after the rows that could hold it in place."""
-    return [[operation] for operation in _plan(store, redactor, live)][::-1]
+    planned = [
+        operation for table in _tables(store) for operation in _plan_table(store, table, redactor, live)
+    ]
+    return [[operation] for operation in reversed([*planned, *_plan_entities(store, redactor)])]
 
 
-def _plan(store: Store, redactor: Redactor, live: bool) -> Iterator[Operation]:
-    for table in _tables(store):
-        primary = store.primary_key_of(table)
-        columns = [name for name in store.columns_of(table) if name != "embedding"]
-        concerned = condition_on_cells(store.db.conn, columns, redactor.may_concern)
-        for row in store.rows(
-            f"SELECT {', '.join(map(quoted, columns))} FROM {quoted(table)} WHERE {concerned}"
-        ):
-            owner = _owner(table, row)
-            where = {name: row[name] for name in primary} or row
-            if _belongs_to(redactor.memory, table, row):
-                yield Delete(table, where)
-            elif table == "memories" and live:
-                history = {"content_history": row.get("content_history")}
-                if values := redactor.changes(history, owner, _text(row["title"])):
-                    yield Update(table, where | history, values)
-            elif values := redactor.changes(row, owner):
-                if table == "memories" and values.keys() & {"title", "content"}:
-                    values |= {name: None for name in VECTOR_COLUMNS if name in store.columns}
-                yield Update(table, where, values)
+def _plan_table(store: Store, table: str, redactor: Redactor, live: bool) -> Iterator[Operation]:
+    primary = store.primary_key_of(table)
+    columns = [name for name in store.columns_of(table) if name != "embedding"]
+    concerned = condition_on_cells(store.db.conn, columns, redactor.may_concern)
+    for row in store.rows(f"SELECT {', '.join(map(quoted, columns))} FROM {quoted(table)} WHERE {concerned}"):
+        owner = _owner(table, row)
+        where = {name: row[name] for name in primary} or row
+        if _belongs_to(redactor.memory, table, row):
+            yield Delete(table, where)
+        elif table == "memories" and live:
+            history = {"content_history": row.get("content_history")}
+            if values := redactor.changes(history, owner, _text(row["title"])):
+                yield Update(table, where | history, values)
+        elif values := redactor.changes(row, owner):
+            if table == "memories" and values.keys() & {"title", "content"}:
+                values |= {name: None for name in VECTOR_COLUMNS if name in store.columns}
+            yield Update(table, where, values)
+
+
+def _plan_entities(store: Store, redactor: Redactor) -> Iterator[Operation]:
     for entity in _entities_only_of(store, redactor):
         for table, (columns_naming_it, _) in _ENTITY_COLUMNS.items():
             named = (name for name in columns_naming_it if name in store.columns_of(table))

@@ -310,7 +310,7 @@ def test_an_open_store_is_not_vacuumed_until_it_is_closed(world, spread, holding
 
 
 @pytest.mark.parametrize(
-    "step", ["_plan", "erase_from_store", "cut_entry", "compact_copy", "clean_logs", "compact"]
+    "step", ["_plan_table", "erase_from_store", "cut_entry", "compact_copy", "clean_logs", "compact"]
 )
 def test_an_erasure_killed_at_any_step_is_finished_later(world, spread, left, step):
     script = """if True:
