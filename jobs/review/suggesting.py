@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import combinations
 
+from jobs.language.compare.claims import listed
 from jobs.language.compare.differences import says_all
 from jobs.language.compare.evidence import repeats, replaces
 from jobs.language.compare.forgetting import is_only_about, what_to_forget
@@ -43,6 +44,8 @@ def _forgetting(case: Case, links: Sequence[OpenCase], gists: _Gists) -> ReviewA
         subject = what_to_forget(gists[link.other])
         if not subject or not is_only_about(gists[link.memory], subject):
             return None
+        if len(links) > 1 and not listed("everything").search(gists[link.other].text):
+            return None  # it may mean only one of them
     return ReviewAnswer("forget", tuple(gists), shown=case.question)
 
 

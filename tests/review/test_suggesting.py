@@ -151,6 +151,11 @@ def test_a_request_to_forget_is_offered_as_one_and_can_be_taken_back(world):
     assert [case.kind for case in cases(world)] == ["forget"]
 
 
+def test_forgetting_is_not_suggested_where_the_request_may_mean_only_one_entry(world):
+    triaged(world, ("公司地址是云杉路。", "外婆家地址是石桥巷。", "请忘掉地址。"))
+    assert [(case.kind, len(case.entries), case.suggestion) for case in cases(world)] == [("forget", 3, None)]
+
+
 def test_forgetting_is_not_suggested_for_an_entry_that_says_more(world):
     triaged(world, ("Has a dog, which Marek gave her.", "The user asked me to forget Marek."))
     assert [(case.kind, len(case.entries), case.suggestion) for case in cases(world)] == [("forget", 2, None)]
