@@ -3,7 +3,18 @@ from pathlib import Path
 
 import click
 
-from benchmarks import backup, confidential, footprint, pages, quality, safety, search, through_plugin, triage
+from benchmarks import (
+    backup,
+    confidential,
+    footprint,
+    pages,
+    quality,
+    removing,
+    safety,
+    search,
+    through_plugin,
+    triage,
+)
 
 PARTS = {
     "quality": quality.scores,
@@ -15,6 +26,7 @@ PARTS = {
     "plugin": through_plugin.through_plugin,
     "safety": safety.safety_net,
     "secrets": confidential.secrets_and_erase,
+    "removing": removing.erasing_and_vanishing,
     "backup": backup.against_tar,
     "search": search.among_many,
     "diary": footprint.diary,
