@@ -1,4 +1,4 @@
-"""Secrets: how many reach a model, what is withheld for looking like one, and the time to find and erase them.
+"""Secrets: how many reach a model, what is withheld for looking like one, and the time to find them.
 
     python -m benchmarks.confidential [FILE...]
 
@@ -22,13 +22,10 @@ from typing import NamedTuple
 import click
 
 from benchmarks.measuring import configure, report
-from benchmarks.stores import make_store
 from jobs.confidential.finding import holds_secret, masked, might_hold_secret
 from jobs.confidential.hints import hints_at_secret
 from jobs.core.memory import MAX_ENTRY_CHARS
-from jobs.erase.job import erase
 from jobs.llm.masking import code_spans
-from jobs.mneme.snapshot import take_snapshot
 from jobs.triage.job import triage
 from tests.support.model_server import ModelServer
 from tests.support.stores import MnemeStore
@@ -48,7 +45,6 @@ HOSTILE = (
     "1-",
     "B",
 )
-DREAM_RUNS = 300
 DEVELOPMENT = Path(__file__).with_name("secrets") / "development.jsonl"
 # So much of a secret counts as leaving, unless the rest of the entry has it too.
 _PIECE = re.compile(r"[A-Za-z\d]{4,}|[^\W\d_a-zA-Z]{3,}")
@@ -123,20 +119,6 @@ def secrets_and_erase(folder: Path) -> None:
     quarters = [_seconds(partial(_examine, text[: len(text) // 4])) for text in texts]
     report("  the slowest hostile text of 20,000 characters", max(whole), "s")
     report("  all hostile texts, against a quarter of each", sum(whole) / sum(quarters), "x", 6)
-
-    keeper, store = configure(folder), make_store(folder / "memory", 10_000)
-    entries = store.sql("SELECT id, title, content FROM memories LIMIT 200")
-    store.sql("CREATE TABLE dream_runs (id INTEGER PRIMARY KEY, input TEXT)")
-    for _ in range(DREAM_RUNS):
-        store.sql("INSERT INTO dream_runs (input) VALUES (?)", json.dumps(entries, ensure_ascii=False))
-    keeper.volume.prepare()
-    with keeper.store() as opened:
-        take_snapshot(opened, keeper.volume.snapshots / "first-benchmark.db")
-    megabytes, began = store.path.stat().st_size / 1e6, time.process_time()
-    erase(keeper, entries[0]["id"])
-    report(
-        f"Erasing from a store of {megabytes:.0f} MB and its snapshot, CPU", time.process_time() - began, "s"
-    )
 
 
 @click.command(help=__doc__)
