@@ -16,6 +16,7 @@ from jobs.engine.run import Trigger
 from jobs.mneme.store import Store
 from jobs.mneme.writing.operations import Batch, Receipt
 from jobs.purge.job import purge
+from jobs.runner.footprint import release_memory
 from jobs.triage.job import triage
 from tests.support.stores import MnemeStore, stamp
 from tests.support.world import wait_for
@@ -74,12 +75,33 @@ def at_scale(folder: Path) -> None:
     report("5,000 entries with one title, CPU", first_pass(crowd.folder, folder / "work").cpu_seconds, "s")
 
 
+def repeated(folder: Path) -> None:
+    """As `serve` runs it, in one process; and as a command, whose start-up is the same each time."""
+    store = make_store(folder / "memory", 10_000)
+    commands = [first_pass(store.folder, folder / "work").cpu_seconds, run_command("triage").cpu_seconds]
+    keeper = configure(folder)
+
+    def cost() -> float:
+        release_memory()
+        began = time.process_time()
+        triage(keeper)
+        return time.process_time() - began
+
+    first = cost()
+    report("10,000 entries, the first triage, CPU", first, "s")
+    report("  the second", cost(), "s", first / 5)
+    store.add_all(entry | {"type": "preference"} for entry in Writer(seed=2).entries(1))
+    report("  after one new entry", cost(), "s", first / 5)
+    report("The first triage as a command, CPU", commands[0], "s")
+    report("  the second", commands[1], "s", commands[0] / 5)
+
+
 def incremental(folder: Path) -> None:
     store = make_store(folder / "memory", 10_000)
     configure(folder, debounce_ms=500)
     run_command("triage")
-    full = statistics.median(run_command("triage").cpu_seconds for _ in range(ROUNDS))
-    report("10,000 entries, a later full pass, CPU", full, "s")
+    full = statistics.median(run_command("triage", "--dry-run").cpu_seconds for _ in range(ROUNDS))
+    report("10,000 entries, a later full pass (a preview), CPU", full, "s")
     with serving(folder) as (server, process):
         costs = []
         for number in range(5):

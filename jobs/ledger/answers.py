@@ -19,6 +19,10 @@ class Answers(Tables):
         found = self.run("SELECT question, answer FROM answers ORDER BY rowid")
         return {question: json.loads(answer) for question, answer in found}
 
+    def version(self) -> object:
+        """Changes when an answer is kept or dropped."""
+        return self.run("SELECT count(*), max(rowid), max(ts) FROM answers").fetchone()
+
     def topics(self) -> dict[str, list[str]]:
         """Each entry's topic words, as it was last read."""
         sql = "SELECT memory, json_extract(answer, '$.topic') AS words FROM answers WHERE words NOT NULL ORDER BY rowid"

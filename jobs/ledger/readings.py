@@ -9,10 +9,13 @@ _ROWS_PER_WRITE = 5000
 
 
 class Readings(Tables):
-    def of(self, kind: str, ids: Collection[str]) -> dict[str, tuple[str, str]]:
+    def of(self, kind: str, ids: Collection[str] | None = None) -> dict[str, tuple[str, str]]:
         """Each entry's key and value."""
-        sql = f"SELECT memory, key, value FROM readings WHERE kind = ? AND memory {AMONG}"
-        return {memory: (key, value) for memory, key, value in self.run(sql, kind, listed(ids))}
+        sql = "SELECT memory, key, value FROM readings WHERE kind = ?"
+        found = (
+            self.run(sql, kind) if ids is None else self.run(f"{sql} AND memory {AMONG}", kind, listed(ids))
+        )
+        return {memory: (key, value) for memory, key, value in found}
 
     def keep(self, kind: str, rows: Sequence[tuple[str, str, str]]) -> None:
         """Each row is an entry's id, its key and its value."""

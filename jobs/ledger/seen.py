@@ -52,6 +52,12 @@ class Seen(Tables):
         sql = f"SELECT memory, outcome, updated_at, chars FROM seen WHERE memory {AMONG}"
         return {key: (outcome, stamp, chars) for key, outcome, stamp, chars in self.run(sql, listed(ids))}
 
+    def version(self) -> object:
+        """Changes with the open cases, and with the number of entries seen."""
+        return self.value("SELECT count(*) FROM seen"), self.run(
+            f"{_CASES} ORDER BY memory, other"
+        ).fetchall()
+
     def keys(self) -> Iterator[tuple[str, str, str]]:
         yield from self.run("SELECT memory, title_key, content_key FROM seen WHERE content_key != ''")
 

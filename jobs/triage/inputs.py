@@ -1,12 +1,14 @@
 """Reading what a plan needs from the store and the ledger."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from datetime import date, tzinfo
 from itertools import chain
 
-from jobs.core.memory import Memory
+from jobs.core.memory import Memory, digest
 from jobs.engine.apply import Applier
+from jobs.engine.keeper import Keeper
+from jobs.language.compare.forgetting import what_to_forget
 from jobs.language.gist import Gist
 from jobs.language.timing.saving import Saving, as_created, day_of, saving_of, text_digest, was_written_again
 from jobs.ledger.database import Ledger
@@ -31,7 +33,11 @@ def entries_around(store: Store, ledger: Ledger, focus: Collection[str] | None, 
     """The entries in focus and those worth comparing with them, or all of them where that is cheaper."""
     if focus is None or len(focus) * _SEARCH_COST > visible:
         return store.visible()
+    if not focus:
+        return Reading()
     fresh = [Gist(memory) for memory in store.some(focus).memories if may_be_compared(memory)]
+    if any(map(what_to_forget, fresh)):  # its subject may be anywhere
+        return store.visible()
     related = [case[:2] for case in ledger.seen.cases_of(focus)]
     related += [
         link[:2] for link in (*topic_pairs(ledger.answers.topics(), focus), *near_pairs(store, None, focus))
@@ -80,25 +86,59 @@ def model_readings(
 
 def gather(applier: Applier, memories: Sequence[Memory], focus: Collection[str] | None) -> Known:
     keeper, ledger, store = applier.run.keeper, applier.run.ledger, applier.store
-    savings = savings_of(store, ledger, memories)
-    open_links = ledger.seen.open_links()
-    disputed = ties.in_conflict(store)
-    known = Known(
-        pinned=ledger.choices.of("pinned") | ties.pinned(store),
-        restored=ledger.choices.of("restored") | ledger.decisions.put_back(memories),
-        kept=ledger.choices.of("kept"),
-        edited=ledger.choices.of("edited") | applier.waiting_edits.keys(),
+    chosen, savings = _chosen(applier), savings_of(store, ledger, memories)
+    known = replace(
+        chosen,
+        restored={*chosen.restored, *ledger.decisions.put_back(memories)},
         survivors=ledger.decisions.effects("keeper"),
-        distinct=ledger.choices.distinct_pairs() | ties.differentiated(store),
-        open_reasons={frozenset(pair): reason for pair, reason in open_links.items()},
-        today=keeper.clock().astimezone(keeper.settings.zone).date(),
+        open_reasons={frozenset(pair): reason for pair, reason in ledger.seen.open_links().items()},
+        today=today_of(keeper),
         savings=savings,
         absorbed=titles_absorbed(ledger),
-        tied=dict.fromkeys(disputed, "open_conflict") | dict.fromkeys(ties.chain_members(store), "in_chain"),
         near=near_pairs(store, list(filter(may_be_compared, memories)), focus),
         reviewed=_reviewed(ledger, memories, savings),
     )
     return _with_answers(known, ledger) if keeper.settings.llm_fallback else known
+
+
+def circumstances(applier: Applier) -> str:
+    """A digest of the settings, and of what people and mneme have chosen outside the entries' own rows."""
+    settings, last_review = applier.run.keeper.settings, applier.run.ledger.meta.get(LAST_REVIEW)
+    return digest(_ordered(vars(settings)), _ordered(vars(_chosen(applier))), last_review)
+
+
+def today_of(keeper: Keeper) -> date:
+    return keeper.clock().astimezone(keeper.settings.zone).date()
+
+
+def vector_models(store: Store) -> dict[str, object]:
+    """For each entry with a vector, the model that made it. mneme adds vectors without touching a row's time."""
+    if "embedding" not in store.columns:
+        return {}
+    model = "coalesce(embedding_model, '')" if "embedding_model" in store.columns else "''"
+    return dict(
+        store.query(f"SELECT id, {model} FROM memories WHERE typeof(embedding) = 'text' AND NOT archived")
+    )
+
+
+def _chosen(applier: Applier) -> Known:
+    choices, store = applier.run.ledger.choices, applier.store
+    disputed = ties.in_conflict(store)
+    return Known(
+        pinned=choices.of("pinned") | ties.pinned(store),
+        restored=choices.of("restored", "unpurged"),
+        kept=choices.of("kept"),
+        edited=choices.of("edited") | applier.waiting_edits.keys(),
+        distinct=choices.distinct_pairs() | ties.differentiated(store),
+        tied=dict.fromkeys(disputed, "open_conflict") | dict.fromkeys(ties.chain_members(store), "in_chain"),
+    )
+
+
+def _ordered(value: object) -> str:
+    """The same text for equal values, whatever order their sets have in this process."""
+    if isinstance(value, Mapping):
+        return str(sorted((_ordered(key), _ordered(part)) for key, part in value.items()))
+    return str(sorted(map(_ordered, value))) if isinstance(value, Set) else repr(value)
 
 
 def _reviewed(ledger: Ledger, memories: Sequence[Memory], savings: dict[str, Saving]) -> set[str]:
@@ -114,6 +154,5 @@ def _with_answers(known: Known, ledger: Ledger) -> Known:
         known,
         natures=natures_among(answers),
         rulings=rulings_among(answers),
-        verdicts=rulings_among(answers),
         refused=refused_among(answers),
     )

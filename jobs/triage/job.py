@@ -26,11 +26,9 @@ from jobs.triage.questions.asking import (
     put_questions,
     questions_for_cues,
 )
-from jobs.triage.record import Sightings
+from jobs.triage.record import MAX_FOCUS, Settled, Sightings
 from jobs.wording.catalogue import say
 
-# Past this many changed entries, all are judged.
-MAX_FOCUS = 60
 # Each round of answers can bring new groups together. Three rounds are usual.
 _MAX_ROUNDS = 12
 # An automatic run that would put more of the store away waits for a person.
@@ -153,7 +151,11 @@ def _pass(
         focus, versions = None, store.versions()
     # First, or a persona's entry that has lost its tag would merge with shared ones.
     retagged = {decision.memory: decision.after for decision in repair_tags(applier)}
-    reading = entries_around(store, run.ledger, focus, len(versions))
+    reading, settled = entries_around(store, run.ledger, focus, len(versions)), None
+    if focus is None and not run.dry_run:
+        settled = Settled(applier, reading)
+        if (focus := settled.focus()) is not None:
+            reading = entries_around(store, run.ledger, focus, len(versions))
     if run.dry_run:
         reading.memories = [retagged.get(memory.id) or memory for memory in reading.memories]
     plan = _plan(applier, reading, focus, awaits_model)
@@ -163,6 +165,8 @@ def _pass(
     applier.apply(sightings.unlogged_remarks())
     if not run.dry_run:
         sightings.record(versions | store.versions({*retagged, *(decision.memory for decision in done)}))
+    if settled:
+        settled.record(plan, focus, done)
     return plan
 
 

@@ -1,17 +1,29 @@
-"""Remembering a pass, so that an unchanged entry is logged once and open cases wait for review."""
+"""Remembering a pass, so that an unchanged entry is read and logged once, and open cases wait for review."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import fields, replace
+from datetime import timedelta
+from operator import attrgetter
 
-from jobs.core.memory import Decision, digest, remark
+from jobs.core.memory import Decision, Memory, digest, remark
+from jobs.engine.apply import Applier
+from jobs.engine.read_once import rules_version
 from jobs.engine.run import Run
 from jobs.language.timing.saving import text_digest
 from jobs.ledger.queue import SECRET, UNREAD
 from jobs.ledger.seen import OpenCase, Sighting
 from jobs.mneme.store import Reading
+from jobs.triage.inputs import circumstances, today_of, vector_models
 from jobs.triage.planning.plan import Plan
 from jobs.triage.questions.reading import as_answer
 
 ROWS_PER_WRITE = 5000
+# Past this many changed entries, all are judged.
+MAX_FOCUS = 60
+# A smaller store is read whole after any change: that is quick, and finds just what a preview does.
+FOCUS_FROM_ENTRIES = 2000
+_SETTLED = "triage_settled"
+_FIELDS = attrgetter(*(field.name for field in fields(Memory)))
 
 
 class Sightings:
@@ -102,3 +114,82 @@ def _outcome(decision: Decision, content: str) -> str:
         if decision.reason == SECRET
         else digest(decision.action, decision.reason, decision.title, content)
     )
+
+
+class Settled:
+    """The entries for which the last pass left nothing to do, so that the next need not read them again.
+
+    Each is kept with a digest of its row, and the day on which time alone may change its outcome. All of them count
+    only while the rules, the settings, people's choices and the model's answers stay as they were.
+    """
+
+    def __init__(self, applier: Applier, reading: Reading) -> None:
+        self._run, self._store, self._reading = applier.run, applier.store, reading
+        keeper, ledger = applier.run.keeper, applier.run.ledger
+        self._today = today_of(keeper)
+        # Taken before the plan, so that what changes while it runs is not missed.
+        self._given = digest(rules_version(), circumstances(applier))
+        self._vectors = vector_models(applier.store)
+        self._kept = ledger.readings.of(_SETTLED)
+
+    def focus(self) -> set[str] | None:
+        """The entries to judge, or None for all."""
+        ledger = self._run.ledger
+        state, day = ledger.meta.get(_SETTLED) or ("", "")
+        today = self._today.isoformat()
+        if state != self._state() or today < day:
+            return None
+        marks = self._marks(self._reading.memories)
+        unsettled = {*self._reading.malformed, *(marks.keys() ^ self._kept.keys())}
+        unsettled |= {
+            key for key, (mark, due) in self._kept.items() if marks.get(key) != mark or "" < due <= today
+        }
+        if unsettled and len(marks) < FOCUS_FROM_ENTRIES:
+            return None
+        unsettled |= {key for case in ledger.seen.cases_of(unsettled) for key in case[:2] if key}
+        return unsettled if len(unsettled) <= MAX_FOCUS else None
+
+    def record(self, plan: Plan, focus: Collection[str] | None, done: Sequence[Decision]) -> None:
+        ledger = self._run.ledger
+        ledger.meta.set(_SETTLED, None)
+        if self._run.result == "held" or len(done) < len(plan.changes):
+            return
+        left = {decision.memory: decision.after for decision in done}
+        judged = {
+            m.id: m for m in self._reading.memories if m.id not in left and (focus is None or m.id in focus)
+        }
+        for memory in self._store.some(left).memories:
+            if memory.visible and (after := left[memory.id]) and after.state == memory.state:
+                judged[memory.id] = memory
+        for inquiry in plan.to_read + plan.to_settle:
+            for key in inquiry.ids:
+                judged.pop(key, None)
+        rows = {
+            key: (mark, self._day_in(plan.due.get(key))) for key, mark in self._marks(judged.values()).items()
+        }
+        outdated = self._kept.keys() if focus is None else self._kept.keys() & {*focus, *left}
+        ledger.readings.drop(_SETTLED, outdated - rows.keys())
+        ledger.readings.keep(
+            _SETTLED, [(key, *row) for key, row in rows.items() if self._kept.get(key) != row]
+        )
+        ledger.meta.set(_SETTLED, [self._state(), self._today.isoformat()])
+
+    def _state(self) -> str:
+        ledger = self._run.ledger
+        return digest(self._given, ledger.answers.version(), ledger.seen.version())
+
+    def _marks(self, memories: Iterable[Memory]) -> dict[str, str]:
+        secrets = self._run.ledger.seen.with_secrets()
+        return {
+            m.id: digest(*_FIELDS(_without_text(m) if m.id in secrets else m), self._vectors.get(m.id))
+            for m in memories
+        }
+
+    def _day_in(self, days: int | None) -> str:
+        # No further ahead than a year, since an entry may name a day at the calendar's end.
+        return (self._today + timedelta(days=min(days, 365))).isoformat() if days else ""
+
+
+def _without_text(memory: Memory) -> Memory:
+    """A digest of a short secret could be guessed back."""
+    return replace(memory, title="", content=str(len(memory.title + memory.content)), tags=())

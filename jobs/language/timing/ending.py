@@ -144,11 +144,6 @@ class DatedText:
             return False
         return not self._has_unexplained_clause or self._chance >= ENOUGH_TO_VOUCH
 
-    def names_one_occasion(self) -> bool:
-        if self._days(*_ONE_PARTICULAR_TIME, Kind.LATELY, Kind.ROUGH):
-            return True
-        return bool(self._days(Kind.WEEKDAY) and self._cues & (_STATE | {"booked"}))
-
     def features(self) -> Features:
         signs = {*signs_in(self._marked), *self._cues, *(mention.kind.name for mention in self.mentions)}
         for day in self._days(Kind.DAY, Kind.SPAN):

@@ -43,11 +43,6 @@ def read_timing(entry: Memory | Gist, saved_on: date, zone: tzinfo = UTC) -> Tim
     )
 
 
-def names_one_occasion(gist: Gist) -> bool:
-    """A bare weekday or "within seven days" may as well be a standing rule."""
-    return DatedText(gist, ANY_MONDAY).names_one_occasion()
-
-
 def _parts(memory: Memory, saved_on: date, zone: tzinfo) -> Iterator[tuple[Gist, date]]:
     for number, part in enumerate(dated_parts(memory)):
         day = (number and day_of(part.created_at, zone)) or saved_on

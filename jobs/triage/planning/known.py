@@ -30,6 +30,5 @@ class Known:
 
     natures: Mapping[str, Nature] = field(default_factory=dict)  # by `reading_key`
     rulings: Sequence[GroupRuling] = ()
-    verdicts: Sequence[GroupRuling] = ()
     refused: Collection[str] = frozenset()  # questions that the model will not take
     awaits_model: bool = False  # it is about to read, so the rules leave unread entries where they are

@@ -55,10 +55,14 @@ def _outcome(draft: Draft, gist: Gist) -> _Outcome:
     nature = draft.nature(memory)
     if nature and nature.kind != "unsure":
         return _by_model(draft, gist, nature)
-    if nature is None and draft.known.awaits_model and may_leave_machine(memory):
+    if nature is None and draft.known.awaits_model and _can_be_read(draft, memory):
         return None
     route = _by_rule(draft, gist)
     return (route, "rule") if route else None
+
+
+def _can_be_read(draft: Draft, memory: Memory) -> bool:
+    return may_leave_machine(memory) and draft.reading_key(memory) not in draft.known.refused
 
 
 def _by_rule(draft: Draft, gist: Gist) -> Route | None:
