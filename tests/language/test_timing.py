@@ -25,7 +25,7 @@ def appended(first, stamp, second):
     [
         ("用户下周二下午三点开评审会", "2030-12-24"),
         ("用户明天下午三点去牙科复诊", "2030-12-19"),
-        ("後天早上十點要去銀行。", "2030-12-20"),
+        ("後天早上十點要去理髮。", "2030-12-20"),
         ("這禮拜五下午要交報告。", "2030-12-20"),
         ("下下周一上午要去面试。", "2030-12-30"),
         ("1月3日前要交物业费。", "2031-01-03"),
@@ -83,6 +83,7 @@ def test_life_events_lessons_and_new_states_never_end(content):
         "Dentist tomorrow at 3. She prefers morning slots.",
         "Meeting tomorrow at 10 with Dana, who runs procurement.",
         "周五要交周报。",
+        "後天早上十點要去銀行。",
         "The form is due 3/1.",
         "下个月要交报告。",
         "The report is due on 30 June.",

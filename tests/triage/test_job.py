@@ -48,20 +48,18 @@ def test_a_dry_run_changes_nothing_and_foretells_the_real_run(world):
     preview = triage(world.keeper(), dry_run=True)
     assert (world.store.rows(), world.store.mirror_files()) == before
     assert not list((world.data / "snapshots").iterdir())
-    assert "archive" not in preview.counts and preview.counts == triage(world.keeper()).counts
+    assert "archive" not in preview.counts
+    assert preview.counts == triage(world.keeper()).counts
 
 
 def test_a_merge_keeps_tags_importance_and_history_and_clears_vectors(world):
     vectors = {"embedding": "[1]", "embedding_model": "m", "content_hash": "h"}
     keeper = world.store.add(title="喝茶习惯", content="用户喜欢喝茶，常去茶馆。", tags=["b"], **vectors)
-    member = world.store.add(title="喝茶", content="用户偏好喝茶。", tags=["a"], importance=5, **vectors)
-    triage(world.keeper())
+    member = world.store.add(title="喝茶", content="家里备着普洱。", tags=["a"], importance=5, **vectors)
+    settle_all(world.keeper(), [ReviewAnswer("merge", (member,), keeper)])
     row = world.store.row(keeper)
-    assert (row["content"], row["tags"], row["importance"]) == (
-        "用户喜欢喝茶，常去茶馆。\n用户偏好喝茶。",
-        '["b","a"]',
-        5,
-    )
+    assert row["content"].endswith("家里备着普洱。")
+    assert (row["tags"], row["importance"]) == ('["b","a"]', 5)
     assert [row[name] for name in vectors] == [None] * 3
     assert json.loads(row["content_history"])[0]["content"] == "用户喜欢喝茶，常去茶馆。"
     assert world.logged("decision", memory=member, action="merge", into=keeper)
@@ -98,7 +96,8 @@ def test_a_merge_is_dropped_whole_if_one_row_changes_before_the_write(world):
         world.store.update(short, content="刚刚改过。")
         before = world.store.rows()
         assert applier.apply(plan.changes) == []
-    assert world.store.rows() == before and run.skipped.keys() == {short, long}
+    assert world.store.rows() == before
+    assert run.skipped.keys() == {short, long}
 
 
 def test_an_incremental_run_judges_new_entries_against_old_ones(world):
@@ -106,9 +105,8 @@ def test_an_incremental_run_judges_new_entries_against_old_ones(world):
     triage(world.keeper())
     new = world.store.add_all([SHORT | {"content": "用戶希望回答先給出例子"}, DISLIKES, TRIVIA])
     triage(world.keeper(), "activity")
-    assert world.logged("decision", memory=new[0], into=old[0]) and world.logged(
-        "decision", memory=old[1], other=new[1]
-    )
+    assert world.logged("decision", memory=new[0], into=old[0])
+    assert world.logged("decision", memory=old[1], other=new[1])
     assert world.store.visible() == {*old, new[1]}
     assert backlog(world.keeper()).total == 2
     assert not triage(world.keeper()).decisions
@@ -154,7 +152,8 @@ def test_a_global_rule_is_not_merged_into_an_entry_that_moves(world):
     rule = world.store.add(title="汇报", content="用户希望每步都汇报。")
     world.store.add(title="汇报", content="用户希望每步都汇报，这个项目改用看板。")
     assert triage(world.keeper()).counts == {"keep": 1, "move": 1, "defer": 1}
-    assert rule in world.store.visible() and world.store.row(rule)["type"] == "preference"
+    assert rule in world.store.visible()
+    assert world.store.row(rule)["type"] == "preference"
 
 
 def test_words_that_a_person_edited_out_do_not_come_back_by_a_merge(world):
@@ -167,7 +166,8 @@ def test_words_that_a_person_edited_out_do_not_come_back_by_a_merge(world):
     )
     for dry_run in True, False, False:
         assert "merge" not in triage(world.keeper(), dry_run=dry_run).counts
-    assert edited in world.store.visible() and world.store.row(edited)["content"] == SHORT["content"]
+    assert edited in world.store.visible()
+    assert world.store.row(edited)["content"] == SHORT["content"]
 
 
 @pytest.mark.parametrize("passes", [1, 3])

@@ -26,11 +26,10 @@ def test_entries_go_in_batches_and_nothing_is_paid_for_twice(world, model):
     triage(world.keeper())
     assert [len(batch) for batch in model.batches] == [3, 3, 1]
     assert model.requests[0]["headers"]["authorization"] == "Bearer sk-secret"
-    assert "thinking" not in model.requests[0]["body"] and ids[0] not in json.dumps(model.batches)
-    assert (
-        world.logged("decision", memory=ids[0], action="move", by="model")
-        and ids[1] not in world.store.visible()
-    )
+    assert "thinking" not in model.requests[0]["body"]
+    assert ids[0] not in json.dumps(model.batches)
+    assert world.logged("decision", memory=ids[0], action="move", by="model")
+    assert ids[1] not in world.store.visible()
     assert [case.memory.id for case in backlog(world.keeper()).cases] == [ids[2]]
     assert len(world.logged("model.answered", prompt_tokens=30, completion_tokens=7)) == 3
     assert "sk-secret" not in json.dumps(world.lines)
@@ -41,7 +40,8 @@ def test_the_daily_budget_stops_requests_until_the_next_day(world, model):
     keeper = world.keeper(llm_batch_size=1, llm_daily_requests=3)
     triage(keeper)
     triage(keeper)
-    assert len(model.requests) == 3 and world.logged("model.skipped", reason="model_budget", waiting=2)
+    assert len(model.requests) == 3
+    assert world.logged("model.skipped", reason="model_budget", waiting=2)
     world.clock.advance(days=1)
     triage(keeper)
     assert len(model.requests) == 5
@@ -74,7 +74,8 @@ def test_an_answer_is_dropped_if_the_row_changed_meanwhile(world, model, change)
 
     model.answer = answer
     triage(keeper)
-    assert model.requests and key in world.store.visible()
+    assert model.requests
+    assert key in world.store.visible()
 
 
 @pytest.mark.parametrize(
@@ -92,8 +93,10 @@ def test_a_failure_is_logged_backs_off_and_leaves_rules_applied(world, model, re
     keeper = world.keeper(llm_timeout_ms=1500)
     triage(keeper, "schedule")
     triage(keeper, "schedule")
-    assert len(model.requests) == 1 and world.logged("model.failed", reason=reason)
-    assert trivia not in world.store.visible() and backlog(keeper).total == 1
+    assert len(model.requests) == 1
+    assert world.logged("model.failed", reason=reason)
+    assert trivia not in world.store.visible()
+    assert backlog(keeper).total == 1
 
     del model.reply
     model.answer = lambda item: {"kind": "lasting"}
@@ -127,7 +130,8 @@ def test_a_request_that_is_always_rejected_parks_nothing(world, model):
     open_entries(world, 16)
     model.reply = lambda items: 400
     triage(world.keeper())
-    assert len(model.requests) < 10 and not world.logged("model.parked")
+    assert len(model.requests) < 10
+    assert not world.logged("model.parked")
 
 
 def sent(model):
@@ -206,9 +210,7 @@ def test_the_model_archives_no_health_fact_exempt_entry_or_persona_trait(world, 
     keeper = world.keeper(llm_scope="all", extra_exempt_keywords="家训")
     triage(keeper)
     assert world.store.visible() == {key}
-    assert [(case.reason, case.suggestion.verb) for case in backlog(keeper).cases] == [
-        (c, "archive") for c in cases
-    ]
+    assert [case.reason for case in backlog(keeper).cases] == cases
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,3 @@
-from datetime import date
-
 import pytest
 
 from jobs.core.memory import Memory
@@ -7,7 +5,7 @@ from jobs.language.classify.kinds import KINDS_FILE
 from jobs.language.classify.linear import ERRANDS_FILE
 from jobs.language.gist import Gist
 from jobs.settings.schema import Settings
-from jobs.triage.planning.routing import Router, reads_as_lasting
+from jobs.triage.planning.routing import Router
 
 
 def gist(content, importance=1, kind="preference"):
@@ -16,11 +14,6 @@ def gist(content, importance=1, kind="preference"):
 
 def route(content, importance=1, kind="preference", **settings):
     return Router(Settings(**settings)).route(gist(content, importance, kind)).action
-
-
-def lasts(content, **settings):
-    memory = Memory("m", "history", "", content, created_at="2030-01-07T08:00:00.000Z")
-    return reads_as_lasting(memory, Settings(**settings), today=date(2030, 2, 1))
 
 
 @pytest.mark.parametrize(
@@ -178,40 +171,6 @@ def test_plain_small_talk_is_known_at_any_importance_and_type(content):
 )
 def test_a_fact_told_like_small_talk_is_not_surely_passing(content):
     assert not Router(Settings()).is_surely_passing(gist(content, 5, "project"))
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        "不吃香菜",
-        "左撇子",
-        "Vegan",
-        "怕狗",
-        "喝咖啡不加糖",
-        "用户今天拿到了 offer",
-        "2月20日上午要去面试。",
-        "Der Hund heißt Bruno.",
-    ],
-)
-def test_short_facts_future_plans_and_doubtful_entries_read_as_lasting(content):
-    assert lasts(content)
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        "HEARTBEAT_OK",
-        "用户今天中午想吃面。",
-        "用户明天下午三点去牙科复诊",
-        "Said it was raining a bit today.",
-    ],
-)
-def test_chatter_junk_and_ended_appointments_do_not_read_as_lasting(content):
-    assert not lasts(content)
-
-
-def test_an_exempt_keyword_makes_even_chatter_last():
-    assert lasts("用户今天中午想吃面。", extra_exempt_keywords=["吃面"])
 
 
 def test_the_weights_take_under_a_megabyte():

@@ -227,6 +227,21 @@ def test_what_begins_or_leaves_a_fact_is_neither_changed_nor_questioned(world, c
 @pytest.mark.parametrize(
     "content",
     [
+        "The user's knee replacement is booked for next Thursday",
+        "The user will be a US citizen by next Friday",
+        "The user has a call tomorrow to accept the job at Acme",
+        "The user is due to become team lead next Monday",
+        "用户明天下午去银行办房贷",
+    ],
+)
+def test_a_booking_or_a_deadline_of_an_unknown_kind_is_not_archived(world, content):
+    world.store.add(title="", content=content, days_ago=90)
+    assert reasons(triage(world.keeper())) == []
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
         "用户到下周末为止都住在酒店",
         "用户本月在成都出差",
         "User is off coffee for the rest of this month",

@@ -20,9 +20,8 @@ ENOUGH_WITH_NO_SMALL_SUBJECT = 0.96
 LASTING = ("identity", "family", "communication", "discipline")
 MAY_LAST = frozenset({*LASTING, "habit", "maybe", "milestone", "exempt", "health", "clinical", "safety"})
 _DATED = frozenset({"moment", "recent", "pointing"})
-ONE_TIME = _DATED | {"wish", "event"}
 _SMALL = frozenset({"everyday", "whim", "event", "indifferent", "moment"})
-_OCCASION = ONE_TIME | _SMALL | {"slight"}
+_OCCASION = _DATED | _SMALL | {"wish", "slight"}
 _WORK = frozenset({"scoped", "undertaking", "component"})
 
 

@@ -25,8 +25,8 @@ ENOUGH_TO_VOUCH = 0.85
 ENOUGH_FOR_ANOTHER_SENTENCE = 0.93
 # The other classifier has a veto: this is the most that it may give to the entry's lasting.
 MOST_LASTING = 0.4
-# The same for a named errand with nothing beside it. Any visit to a clinic reads a little like a health fact.
-MOST_LASTING_IF_BARE = 0.7
+# The same for a routine visit to a clinic, which always reads a little like a health fact.
+MOST_LASTING_FOR_A_VISIT = 0.7
 # In Chinese characters. A longer text has room for something lasting.
 CERTAIN_LENGTH = 64
 FOLLOW_UP_LENGTH = 12
@@ -35,7 +35,7 @@ CERTAIN_DAYS_AHEAD = 60
 
 _ONE_PARTICULAR_TIME = (Kind.DATE, Kind.DAY, Kind.SPAN)
 _STATE = frozenset({"interruption", "ailment"})
-_ONE_OFF = _STATE | {"booked", "errand"}
+_ONE_OFF = _STATE | {"errand", "booked", "todo"}
 _NEVER_ENDS = frozenset({"milestone", "habit", "exempt", "recurring", "changing", "past", "distant"})
 _OUTLASTS_A_STATED_END = _NEVER_ENDS - {"habit", "changing"}
 _OUTLASTS = frozenset({"health", "safety", "taste", "describing"})
@@ -56,6 +56,8 @@ _NOT_BEFORE_A_DAY = re.compile(
 )
 # A title that states something, and an aside that says what someone is.
 _STATEMENT = re.compile(r"\w (?:is|are) \w|.[是叫姓].")
+# What an appointment is for may outlast it: "a call to accept the offer".
+_PURPOSE = re.compile(rf"(?:{MARK}|appointment|meeting|call|[ap]m|\d) to (?!the |an? )[a-z]+ [a-z]")
 _APPOSITION = re.compile(r" ?an? ")
 _YEARS = re.compile(r"(?<!\d)(?:\d\d?|[一两三四五六七八九十几]) ?年|\byears?\b")
 # A phone or account number, an address or a link.
@@ -78,7 +80,7 @@ def _cues_in(folded: str) -> Set[str]:
 
 
 def _tells_of_an_errand(folded: str) -> bool:
-    return bool(_cues_in(folded) & {*_ONE_OFF, "todo"} or CLOCK.search(folded))
+    return bool(_cues_in(folded) & _ONE_OFF or CLOCK.search(folded))
 
 
 def _is_follow_up(sentence: str) -> bool:
@@ -106,7 +108,7 @@ class DatedText:
     @property
     def _is_said_of_a_span(self) -> bool:
         """A span such as "this week" may bound a state or only date an event: enough to ask, and not to archive."""
-        return any(mention.under_way for mention in self.mentions)
+        return any(mention.under_way for mention in self.mentions) or bool(_RANGE.search(self._marked))
 
     @property
     def _is_a_state(self) -> bool:
@@ -139,8 +141,8 @@ class DatedText:
         if not self._is_recognised(end) or self._chance < ENOUGH_WHEN_RECOGNISED:
             return False
         kind = chances(self._gist)
-        is_bare = "errand" in self._cues and len(self._clauses) == 1
-        if kind.personal + kind.project > (MOST_LASTING_IF_BARE if is_bare else MOST_LASTING):
+        is_a_bare_visit = "clinical" in signs_of(self._gist) and len(self._clauses) == 1
+        if kind.personal + kind.project > (MOST_LASTING_FOR_A_VISIT if is_a_bare_visit else MOST_LASTING):
             return False
         return not self._has_unexplained_clause or self._chance >= ENOUGH_TO_VOUCH
 
@@ -189,7 +191,7 @@ class DatedText:
         is_bounded = self._states_its_end or self._is_said_of_a_span
         if end == self._saved_on and not (is_bounded or CLOCK.search(self._marked)):
             return False
-        return self._is_a_state or bool(self._cues & _ONE_OFF)
+        return self._is_a_state or "errand" in self._cues
 
     def _is_only_an_ailment(self) -> bool:
         return self._is_ill and not self._has_unexplained_clause
@@ -215,7 +217,7 @@ class DatedText:
         gist = self._gist
         if length(gist.body) > CERTAIN_LENGTH or _WORTH_LOOKING_UP.search(gist.body):
             return True
-        if (self._cues | signs_of(gist)) & (_OUTLASTS | _NEVER_ENDS):
+        if (self._cues | signs_of(gist)) & (_OUTLASTS | _NEVER_ENDS) or _PURPOSE.search(self._marked):
             return True
         is_all_dated = all(MARK in sentence or _is_follow_up(sentence) for sentence in self._sentences)
         if not is_all_dated and self._chance < ENOUGH_FOR_ANOTHER_SENTENCE:

@@ -1,19 +1,12 @@
 """Where one preference or decision belongs. A wrong archive costs far more than a miss, so doubt defers."""
 
 from collections.abc import Callable, Set
-from datetime import date
 from typing import Literal, NamedTuple
 
-from jobs.core.clock import from_iso, system_clock
-from jobs.core.memory import Memory
-from jobs.language.classify.junk import is_junk
 from jobs.language.classify.kinds import Chances, chances
 from jobs.language.classify.small_talk import (
     BRIEF_LENGTH,
-    ENOUGH_WITH_NO_SMALL_SUBJECT,
     LASTING,
-    MAY_LAST,
-    ONE_TIME,
     chance_needed,
     is_brief,
     tells_of_one_time,
@@ -22,13 +15,11 @@ from jobs.language.classify.work import ENOUGH, odds_needed
 from jobs.language.gist import Gist
 from jobs.language.keywords import Keywords
 from jobs.language.signs import signs_of
-from jobs.language.timing.reading import read_timing
 from jobs.settings.schema import Settings
 
 LOW_IMPORTANCE = 2
-# The classifier's chance of small talk at which a person is asked, and at which purge does not spare an entry.
+# The classifier's chance of small talk at which a person is asked.
 LIKELY_PASSING = 0.6
-NOT_LASTING = 0.7
 
 RouteAction = Literal["keep", "move", "archive", "defer"]
 
@@ -115,25 +106,6 @@ class Router:
     def _agree_on_passing(self, gist: Gist, any_importance: bool) -> bool:
         needed = chance_needed(gist, any_importance)
         return needed is not None and self._classify(gist).passing >= needed
-
-
-def reads_as_lasting(memory: Memory, settings: Settings, today: date | None = None) -> bool:
-    """Whether deleting the entry might lose something that still matters. In doubt, yes."""
-    gist, router = Gist(memory), Router(settings)
-    if memory.stub or memory.oversized or router.has_exempt_keyword(gist):
-        return True
-    if is_junk(gist):
-        return False
-    today = today or system_clock().date()
-    saved = from_iso(memory.created_at)
-    timing = read_timing(gist, saved.date() if saved else today)
-    if timing.ends and (timing.certain or timing.ends >= today):
-        return timing.ends >= today
-    signs = signs_of(gist)
-    if timing.recurs or signs & MAY_LAST or not is_brief(gist, 2 * BRIEF_LENGTH):
-        return True
-    needed = NOT_LASTING if signs & {*ONE_TIME, "whim"} else ENOUGH_WITH_NO_SMALL_SUBJECT
-    return chances(gist).passing < min(needed, chance_needed(gist, any_importance=False) or needed)
 
 
 def _finder(*words: str) -> Callable[[Gist], bool]:
