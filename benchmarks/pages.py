@@ -66,8 +66,12 @@ def pages(folder: Path) -> None:
             if path in ("/triage", "/purge"):
                 report("  the first visit, which makes the plan", times[0], "ms")
         form_key = re.findall('name="form_key" value="(.*?)"', client.get("/settings").text)[0]
-        trying = partial(client.post, "/memories", data={"form_key": form_key, "message": "周末想出去吃饭，有什么推荐？"})
-        report("POST /memories, which tries a message", statistics.median(_milliseconds(trying)), "ms", GOAL_MS)
+        trying = partial(
+            client.post, "/memories", data={"form_key": form_key, "message": "周末想出去吃饭，有什么推荐？"}
+        )
+        times = _milliseconds(trying)
+        report("POST /memories, which tries a message", statistics.median(times), "ms", GOAL_MS)
+        report("  the first try, which reads the index", times[0], "ms")
 
 
 def _milliseconds(send: Callable[[], httpx.Response]) -> list[float]:

@@ -9,7 +9,7 @@ from jobs.core.clock import to_iso
 from jobs.core.errors import KeeperError
 from jobs.reports.status.words import local_time
 from jobs.undo.standing import standings
-from jobs.web.context import live, words
+from jobs.web.context import DiaryOnly, live, words
 from jobs.web.notices import Notice, take_notice
 from jobs.web.review_form import named
 
@@ -23,7 +23,7 @@ def notice_for_page() -> Notice | None:
         session["last_change"] = request.path, notice.run, notice.place
     path, run_id, place = session.get("last_change", ("", "", ""))
     if notice is None and path == request.path:
-        with suppress(KeeperError):  # the page itself says what cannot be read
+        with suppress(KeeperError, OSError, DiaryOnly):  # the page itself says what cannot be read
             return _recalled(run_id, place)
     return notice
 

@@ -1,12 +1,9 @@
 """The triage and purge previews. Planning a large store takes seconds, so a preview's pages share one plan."""
 
-import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TypeVar, cast
-
-from flask import current_app
+from typing import TypeVar
 
 from jobs.core.memory import Decision
 from jobs.engine.holds import purge_hold
@@ -18,8 +15,8 @@ from jobs.purge.plan import PurgePlan
 from jobs.reports.summary import headline
 from jobs.schedule import scheduled_job
 from jobs.triage.job import triage
+from jobs.web.keeping import kept
 
-_KEPT_SECONDS = 300
 _Plan = TypeVar("_Plan")
 
 
@@ -58,16 +55,9 @@ def preview_purge(keeper: Keeper, store: Store, ledger: Ledger) -> PurgePreview:
 
 def _kept(keeper: Keeper, ledger: Ledger, subject: object, plan: Callable[[], _Plan]) -> _Plan:
     """The last plan serves again until the store, the settings or the history change, or its time is up."""
-    extensions, token = current_app.extensions, keeper.access.change_token()
+    token = keeper.access.change_token()
     circumstances = subject, token, keeper.settings, ledger.runs.recent(1)
-    planned_in, made = extensions.get("preview", (None, None))
-    if token is None or planned_in != circumstances:
-        made = plan()
-        extensions["preview"] = circumstances, made
-        timer = threading.Timer(_KEPT_SECONDS, extensions.pop, ["preview", None])
-        timer.daemon = True
-        timer.start()
-    return cast(_Plan, made)
+    return kept("preview", None if token is None else circumstances, plan)
 
 
 def _changes_something(decision: Decision) -> bool:

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-
-from flask import current_app
+from functools import partial
 
 from jobs.brief.index import Item, Summary, index_path, read_index
 from jobs.brief.items import may_be_told, revision
@@ -11,6 +10,7 @@ from jobs.brief.telling import brief_of, left_out, recall_of
 from jobs.core.files import signature
 from jobs.core.volume import Volume
 from jobs.mneme.store import Store
+from jobs.web.keeping import kept
 
 LEFT_OUT_SHOWN = 30
 
@@ -30,12 +30,8 @@ class Brief:
 
 def current_brief(volume: Volume, store: Store) -> Brief | None:
     """None if it has not been built, or its file is damaged."""
-    version = signature(index_path(volume))
-    read_at, brief = current_app.extensions.get("brief", (None, None))
-    if read_at != version:  # the whole index is too slow to read for each page
-        brief = _read(volume)
-        current_app.extensions["brief"] = version, brief
-    if not isinstance(brief, Brief):
+    brief = kept("brief", signature(index_path(volume)), partial(_read, volume))
+    if brief is None:
         return None
     items = _still_true(brief.items, store)
     text = brief.text if len(items) == len(brief.items) else ""
@@ -43,7 +39,7 @@ def current_brief(volume: Volume, store: Store) -> Brief | None:
 
 
 def recalled(volume: Volume, store: Store, message: str) -> list[Item]:
-    index = read_index(volume)
+    index = kept("index", signature(index_path(volume)), partial(read_index, volume))
     return _still_true(recall_of(index, message).items, store) if index else []
 
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from typing import Any
 
 from flask import Blueprint, redirect, request, url_for
 from flask.typing import ResponseReturnValue
@@ -76,7 +77,7 @@ def _retry_job(job: str) -> bool:
 def _retry_model() -> bool:
     keeper = live().keeper
 
-    def failure() -> object:
+    def failure() -> dict[str, Any] | None:
         with keeper.ledger() as ledger:
             return trouble(keeper, ledger)
 
@@ -84,7 +85,8 @@ def _retry_model() -> bool:
         end_backoff(keeper, ledger)
     before = failure()
     live().changed()
-    return before is None or _comes_true(lambda: failure() != before)
+    # With no failed request, the plugin is what is amiss, and the runner hears of a new one by itself.
+    return not (before and before["failures"]) or _comes_true(lambda: failure() != before)
 
 
 def _comes_true(condition: Callable[[], bool]) -> bool:
