@@ -29,5 +29,5 @@ await elapsedMs(() => brief.news({}, [], messages.join("\n")));
 await sleep(2);
 delay.disable();
 const { recall } = await followIndex(volume)();
-const lookupMs = await medianMs((message) => recall.ranked(message, () => true));
+const lookupMs = await medianMs((message) => recall.ranked(message, () => true, 100));
 console.log(JSON.stringify({ loadMs, turnMs, lookupMs, stallMs: delay.max / 1e6 }));

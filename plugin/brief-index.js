@@ -55,7 +55,7 @@ async function load(path) {
     }
   }
   await recall.finish(pause);
-  return { rules, items, byKey, recall };
+  return { rules, items, byKey, recall, briefs: new Map() };
 }
 
 async function checksumOf(bytes) {

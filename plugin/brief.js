@@ -2,6 +2,7 @@
 // For a new session with no scope, jobs/brief/telling.py comes to the same texts.
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setImmediate as pause } from "node:timers/promises";
 import { followIndex } from "./brief-index.js";
 import { withRows } from "./brief-rows.js";
 import { hasStore, memoryFolder } from "./mneme-folder.js";
@@ -28,17 +29,23 @@ export class Brief {
     const index = await this.#index();
     const told = new Told(history);
     if (!index || !(index.rules.briefChars || index.rules.recallEntries || told.records.length)) return [];
-    const news = this.#checking(index, (rowOf) => {
-      const telling = new Telling(index, session, rowOf, told);
-      return [telling.withdrawals(), telling.brief(), telling.recall(typed)].filter(Boolean);
-    });
-    return news ?? [];
+    const telling = new Telling(index, session, told);
+    const standing = telling.standing();
+    await pause();
+    const ranked = typed && index.rules.recallEntries ? telling.ranked(typed) : [];
+    await pause();
+    const news = this.#checking(index, (rowOf) => [
+      telling.withdrawals(rowOf),
+      telling.brief(standing, rowOf),
+      telling.recall(ranked, rowOf),
+    ]);
+    return news?.filter(Boolean) ?? [];
   }
 
   /** Whole entries, best first, told or not. Null if the index or the store cannot be read. */
   async find(agent, query, limit) {
     const index = await this.#index();
-    return index && this.#checking(index, (rowOf) => new Telling(index, agent?.session, rowOf, new Told([])).find(query, limit));
+    return index && this.#checking(index, (rowOf) => new Telling(index, agent?.session, new Told([])).find(query, limit, rowOf));
   }
 
   /** Null if the store cannot be read: then nothing is told, and `doctor` says so. */
@@ -93,56 +100,61 @@ class Told {
 class Telling {
   #index;
   #header;
-  #rowOf;
   #told;
 
-  constructor(index, session, rowOf, told) {
-    [this.#index, this.#header, this.#rowOf, this.#told] = [index, session?.header ?? {}, rowOf, told];
+  constructor(index, session, told) {
+    [this.#index, this.#header, this.#told] = [index, session?.header ?? {}, told];
+  }
+
+  /** The places of the items that make up this scope's brief, apart from the newer ones that they bring. */
+  standing() {
+    const { items, rules, briefs } = this.#index;
+    const scope = JSON.stringify([this.#header.agentPreset, this.#header.cwd]);
+    if (!briefs.has(scope)) {
+      const room = rules.briefChars - this.#framed("brief", GROUPS.map((group) => rules.texts[group])).length;
+      const wanted = [...items.keys()].filter((place) => items[place].group);
+      briefs.set(scope, this.#chosen(wanted, new Set(), room, Infinity, () => true).map(([, place]) => place));
+    }
+    return briefs.get(scope);
+  }
+
+  ranked(message) {
+    const { items, rules, recall } = this.#index;
+    return recall.ranked(message, (place) => this.#isInScope(items[place]), rules.scoring.candidates);
   }
 
   /** By number alone, since the words may be just what the person wanted forgotten. */
-  withdrawals() {
-    const isSaidByAnother = (key) => this.#index.byKey.get(key)?.some((item) => this.#isInScope(item) && this.#rowOf(item));
-    const gone = this.#told.records.filter(([, id, revision, key]) => !this.#rowOf({ id, revision }) && !isSaidByAnother(key));
+  withdrawals(rowOf) {
+    const isSaidByAnother = (key) => this.#index.byKey.get(key)?.some((item) => this.#isInScope(item) && rowOf(item));
+    const gone = this.#told.records.filter(([, id, revision, key]) => !rowOf({ id, revision }) && !isSaidByAnother(key));
     if (!gone.length) return null;
     this.#told.withdraw(gone);
     return news("keeper-withdrawn", `${this.#index.rules.texts.withdrawn}\n${gone.map(([number]) => number).join(", ")}`, gone);
   }
 
-  brief() {
+  brief(standing, rowOf) {
     const { items, rules } = this.#index;
-    const room = rules.briefChars - this.#framed("brief", GROUPS.map((group) => rules.texts[group])).length;
-    const wanted = [...items.keys()].filter((place) => items[place].group);
-    const standing = this.#chosen(wanted, new Set(), room, Infinity, () => true);
     // An entry that the session was told, and that has been corrected since, is told anew even if it is not in the brief.
-    const causes = new Set([...standing.map(([, place]) => place), ...this.#corrected()]);
-    const chosen = this.#chosen(causes, this.#told.keys(), rules.briefChars, Infinity, this.#rowOf);
+    const causes = new Set([...standing, ...this.#corrected()]);
+    const chosen = this.#chosen(causes, this.#told.keys(), rules.briefChars, Infinity, rowOf);
     const grouped = chosen.map(([item, place]) => ({ ...item, group: items[place].group || "project" }));
     grouped.sort((a, b) => GROUPS.indexOf(a.group) - GROUPS.indexOf(b.group));
     return this.#numbered(this.#told.hasBrief ? "news" : "brief", grouped, rules.texts);
   }
 
-  recall(typed) {
-    const { items, rules } = this.#index;
-    if (!typed || !rules.recallEntries) return null;
-    const told = this.#told.keys();
-    const wanted = this.#ranked(typed).filter((place) => !told.has(items[place].key));
+  recall(ranked, rowOf) {
+    const { rules } = this.#index;
     const room = rules.recallChars - this.#framed("recall", []).length;
-    const chosen = this.#chosen(wanted.slice(0, rules.scoring.candidates), told, room, rules.recallEntries, this.#rowOf);
+    const chosen = this.#chosen(ranked, this.#told.keys(), room, rules.recallEntries, rowOf);
     return this.#numbered("recall", chosen.map(([item]) => item));
   }
 
-  find(query, limit) {
-    const wanted = this.#ranked(query).slice(0, this.#index.rules.scoring.candidates);
-    const found = new Map(this.#chosen(wanted, new Set(), Infinity, limit, this.#rowOf).map(([item]) => [item.id, item]));
+  find(query, limit, rowOf) {
+    const found = new Map(this.#chosen(this.ranked(query), new Set(), Infinity, limit, rowOf).map(([item]) => [item.id, item]));
     return [...found.values()].map((item) => {
-      const { title, content } = this.#rowOf(item);
+      const { title, content } = rowOf(item);
       return { id: item.id, title, text: content, day: item.day };
     });
-  }
-
-  #ranked(message) {
-    return this.#index.recall.ranked(message, (place) => this.#isInScope(this.#index.items[place]));
   }
 
   #corrected() {
@@ -156,7 +168,8 @@ class Telling {
     const chosen = new Map();
     for (const place of wanted) {
       if (chosen.size >= most) break;
-      if (items[place].chars > room || chosen.has(items[place].key)) continue;
+      const { key, chars: ownChars } = items[place];
+      if (chosen.has(key) || (ownChars > room && !told.has(key))) continue;
       const together = [items[place], ...items[place].newer.map((newer) => items[newer])];
       const fresh = new Map(together.filter(({ key }) => !told.has(key) && !chosen.has(key)).map((item) => [item.key, item]));
       const count = chosen.size + fresh.size;

@@ -2,6 +2,7 @@
 import { Vocabulary } from "./recall-words.js";
 
 const WORDS_PER_SLICE = 100_000;
+const PLACES = 2 ** 20;
 
 /** Add each item in turn, then `finish`. */
 export class Recall {
@@ -57,19 +58,24 @@ export class Recall {
   }
 
   /** The places of the items that bear on the message, best first. Only those that are `allowed` compete. */
-  ranked(message, allowed) {
+  ranked(message, allowed, most) {
     const { leastScore, leastShareOfBest } = this.#scoring;
     const scores = this.#scores(this.#vocabulary.termsOf(message, this.#scoring));
-    const found = [];
-    let best = 0;
+    // Each hit is one number, its score and then its place, since plain numbers sort much faster.
+    const hits = [];
     for (let place = 0; place < scores.length; place++) {
       // Whole numbers, so that both languages break ties alike.
-      scores[place] = Math.floor(scores[place] * this.#weights[place] * 1e6 + 0.5);
-      if (scores[place] < leastScore * 1e6 || !allowed(place)) continue;
-      found.push(place);
-      best = Math.max(best, scores[place]);
+      const score = Math.floor(scores[place] * this.#weights[place] * 1e6 + 0.5);
+      if (score >= leastScore * 1e6 && allowed(place)) hits.push(score * PLACES + (PLACES - 1 - place));
     }
-    return found.filter((place) => scores[place] >= best * leastShareOfBest).sort((a, b) => scores[b] - scores[a] || a - b);
+    const sorted = new Float64Array(hits).sort().reverse();
+    const least = Math.floor(sorted[0] / PLACES) * leastShareOfBest;
+    const places = [];
+    for (const hit of sorted) {
+      if (Math.floor(hit / PLACES) < least || places.length >= most) break;
+      places.push(PLACES - 1 - (hit % PLACES));
+    }
+    return places;
   }
 
   #invert(from, to, place, next) {

@@ -12,8 +12,11 @@ from jobs.brief.vocabulary import BREAK, is_character
 # Of all the items that are newer than one, only the latest few need stand beside it.
 MOST_NEWER = 3
 # The cosine above which an entry that tells of a change is taken to be about an older one.
-_LEAST_LIKENESS = 0.4
-_READ_WORDS = 120
+_LEAST_LIKENESS = 0.25
+_LONE_TERM_SHARE = 0.25
+_READ_WORDS = 80
+# A term that more passages hold adds little to a likeness, and most to the time that it takes.
+_MOST_HOLDERS = 20
 
 Links = Mapping[int, set[int]]  # for each item, the newer ones that may conflict with it
 
@@ -25,18 +28,19 @@ def likely_changes(passages: Mapping[int, Passage]) -> Iterator[tuple[int, int]]
     for number, own in terms.items():
         for term in own:
             holders[term].append(number)
-    # Squared, as the cosine needs them. A term that only one passage has tells nothing of likeness.
+    # Squared, as the cosine needs them. Most pairs of characters are one passage's alone, and say little.
     weights = {
         term: (_weight(term) * log((len(terms) + SCORING["padding"]) / len(found))) ** 2
+        * (1 if len(found) > 1 else _LONE_TERM_SHARE)
         for term, found in holders.items()
-        if len(found) > 1
     }
-    sizes = {number: sqrt(sum(weights.get(term, 0) for term in own)) for number, own in terms.items()}
+    sizes = {number: sqrt(sum(map(weights.__getitem__, own))) for number, own in terms.items()}
     for number in (number for number, passage in passages.items() if passage.is_change):
         shared: dict[int, float] = defaultdict(float)
-        for term in filter(weights.__contains__, terms[number]):
-            for other in holders[term]:
-                shared[other] += weights[term]
+        for term in terms[number]:
+            if 1 < len(holders[term]) <= _MOST_HOLDERS:
+                for other in holders[term]:
+                    shared[other] += weights[term]
         likeness = {
             other: total / sizes[other] / sizes[number] for other, total in shared.items() if other > number
         }

@@ -10,15 +10,14 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
+from pydantic_core import to_json
 
-from jobs.core.encoding import to_bytes
 from jobs.core.files import draft_of, rename, write_draft
 from jobs.core.volume import Volume
 
 FORMAT: Literal[1] = 1
 # In the order in which they stand in the brief.
 GROUPS = ("pinned", "vital", "manner", "personal", "project")
-_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
 
 class Item(NamedTuple):
@@ -73,7 +72,7 @@ class Contents:
     items: Sequence[Item]
 
     def encoded(self) -> bytes:
-        return to_bytes("\n".join([self.rules.model_dump_json(by_alias=True), *map(_encode, self.items), ""]))
+        return b"\n".join([to_json(self.rules, by_alias=True), *map(to_json, self.items), b""])
 
 
 @dataclass(frozen=True)

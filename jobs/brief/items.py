@@ -123,7 +123,7 @@ def _candidates(
     )
     candidates = []
     for memory in memories:
-        found = [Passage._make(fields) for fields in readings[memory.id] or () if fields[1]]
+        found = [Passage._make(fields) for fields in readings[memory.id] or ()]
         for passage in found:
             is_latest = passage.saved == found[-1].saved
             candidates.append(

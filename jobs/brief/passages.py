@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from textwrap import wrap
 
-from jobs.brief.vocabulary import BREAK, words_of
 from jobs.core.encoding import printable
 from jobs.core.memory import Memory
 from jobs.language.parts import dated_parts
@@ -32,20 +31,14 @@ def passages(memory: Memory, opening: str) -> Iterator[Memory]:
             yield replace(part, content=text)
 
 
-def line_of(passage: Memory, is_whole: bool) -> str:
+def line_of(passage: Memory, shows_title: bool) -> str:
     """One line, which can neither close the frame around it nor break a turn."""
     title, text = passage.title.strip(), passage.content
-    if title and not (is_whole and _says_all_of(text, title)):
+    if title and shows_title:
         title = title if len(title) <= _TITLE_CHARS or not text.strip() else title[:_TITLE_CHARS] + "…"
         text = f"{title}{': ' if title.isascii() else '：'}{text}" if text.strip() else title
     text = _UNSEEN.sub("", " ".join(printable(text).split()))
     return _OPENS_OUR_TAG.sub("‹", _NEEDS_A_GAP.sub(" ", text))
-
-
-def _says_all_of(text: str, title: str) -> bool:
-    """Nearly all: a title that only sums the text up is not worth its room."""
-    heading = set(words_of(title)) - {BREAK}
-    return len(heading - set(words_of(text))) <= len(heading) / 2
 
 
 def _packed(text: str) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Reading one entry for the brief. Nothing here depends on today or on another entry, so the result is kept."""
 
+import re
 from collections.abc import Mapping, Set
 from datetime import date, tzinfo
 from functools import cache
@@ -16,7 +17,7 @@ from jobs.language.keywords import Keywords
 from jobs.language.signs import signs_of
 from jobs.language.text import length
 from jobs.language.timing.mentions import find_mentions
-from jobs.language.timing.reading import read_timing
+from jobs.language.timing.reading import Timing, read_timing
 from jobs.language.timing.saving import DATED_APPEND, day_of
 from jobs.triage.questions.reading import Nature
 
@@ -32,6 +33,8 @@ _MAYBE_PERSONAL, _PERSONAL, _SURELY_PERSONAL = 0.3, 0.7, 1.2
 # Added to an entry's merit, this puts it at the head of its group.
 _FIRST = 3
 _LONG_ENTRY = 150  # in Chinese characters
+# But not those inside a figure.
+_SPACES_AND_STOPS = re.compile(r"(?<!\d)[\s,.;!。、]+|[\s,.;!。、]+(?!\d)")
 _ANY_DAY = date(2024, 1, 1)
 
 
@@ -55,23 +58,27 @@ def read_entry(memory: Memory, opening: str, zone: tzinfo, nature: Nature | None
     if not may_leave_machine(memory):
         return None
     found = list(passages(memory, opening))
-    return [_read_passage(passage, len(found) == 1, zone, nature) for passage in found]
+    read = (_read_passage(passage, len(found) == 1, zone, nature) for passage in found)
+    return [passage for passage in read if passage.text]
 
 
 def _read_passage(passage: Memory, is_whole: bool, zone: tzinfo, nature: Nature | None) -> Passage:
-    gist, text, day = Gist(passage), line_of(passage, is_whole), day_of(passage.created_at, zone)
+    gist, day = Gist(passage), day_of(passage.created_at, zone)
+    title, body = words_of(passage.title), words_of(passage.content)
+    shows_title = not is_whole or _adds_to(title, body)
+    text, own = line_of(passage, shows_title), [*title, BREAK, *body]
     marks = _marks().find(f"{gist.title}\n{gist.body}")
     group, merit, weight = _standing(gist, marks, nature)
     names_a_day = bool(find_mentions(gist.body, day or _ANY_DAY)[0])
-    ends = read_timing(gist, day, zone).ends if day and names_a_day else None
+    timing = read_timing(gist, day, zone) if day and names_a_day else Timing()
+    ends = timing.ends if timing.certain or group == "project" else None
     if nature and is_whole:
         ends = None if nature.kind == "lasting" else max(filter(None, (ends, nature.ends)), default=None)
-    own = words_of(f"{passage.title}\n{passage.content}")
     tags = [tag for tag in passage.tags if ":" not in tag and "：" not in tag]
     cues = words_of("\n".join(["", *tags, *((nature and nature.cues) or ())]))
-    says = " ".join(gist.clauses).replace(f" {BREAK}", "") if text == passage.content else text
+    says = gist.title if shows_title else "", _SPACES_AND_STOPS.sub("", gist.text)
     return Passage(
-        key=digest(says, day if names_a_day else "")[:12],
+        key=digest(*says, day if names_a_day else "")[:12],
         text=text,
         saved=passage.created_at,
         day=day.isoformat() if day else "",
@@ -84,6 +91,12 @@ def _read_passage(passage: Memory, is_whole: bool, zone: tzinfo, nature: Nature 
         length=len(own) - own.count(BREAK),
         words=f" {' '.join([*own, *cues, *topics_of_entry(own)])} ",
     )
+
+
+def _adds_to(title: list[str], body: list[str]) -> bool:
+    """A title that only sums the text up is not worth its room."""
+    heading = set(title) - {BREAK}
+    return len(heading.difference(body)) > len(heading) / 2
 
 
 def _standing(gist: Gist, marks: Mapping[str, Set[str]], nature: Nature | None) -> tuple[str, float, float]:

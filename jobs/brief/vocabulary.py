@@ -22,6 +22,7 @@ _UNSPACED_CHARACTER = re.compile(f"[{_UNSPACED}]")
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+|[,.;:!?()。、\n]")
 _BREAKS = frozenset(",.;:!?()。、\n")
 _ACCENT = re.compile("[\u0300-\u036f]")
+_COMMON_HAN = range(0x3400, 0xA000)
 _WEEK = re.compile("星期|礼拜")
 _ENGLISH = re.compile("[a-z]{3,30}")
 _SHORT_STEM = "[^aeiou]*[aeiou][^aeiouwxy]"
@@ -47,7 +48,7 @@ def words_of(text: str) -> list[str]:
     if text.isascii():
         return list(map(_stem, _WORD.findall(text.lower())))
     plain = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
-    return list(map(_stem, _WORD.findall(_WEEK.sub("周", plain.lower().translate(_simplifying())))))
+    return list(map(_stem, _WORD.findall(_WEEK.sub("周", plain.lower().translate(_simplified())))))
 
 
 def is_character(word: str) -> bool:
@@ -79,9 +80,10 @@ def topics_of_entry(words: list[str]) -> list[str]:
 @cache
 def tables() -> dict[str, Any]:
     """All that the plugin needs to read a message as `words_of` and `phrases_in` do."""
+    pairs = {chr(code): new for code, new in enumerate(_simplified()) if code != ord(new)}
     return {
-        "traditional": "".join(map(chr, _simplifying())),
-        "simplified": "".join(_simplifying().values()),
+        "traditional": "".join(pairs),
+        "simplified": "".join(pairs.values()),
         "unspaced": _UNSPACED,
         "whole": word_lists()["whole"],
         "endings": _ENDINGS,
@@ -99,13 +101,13 @@ def _topics() -> dict[str, Any]:
 
 
 @cache
-def _simplifying() -> dict[int, str]:
-    characters = list(map(chr, range(0x3400, 0xA000)))
-    simplified = OpenCC("t2s").convert("\n".join(characters)).split("\n")
-    return {ord(old): new for old, new in zip(characters, simplified, strict=True) if old != new}
+def _simplified() -> str:
+    """A table for `str.translate`. One character at a time, so that a word folds alike wherever it stands."""
+    converted = OpenCC("t2s").convert("\n".join(map(chr, _COMMON_HAN)))
+    return "".join(map(chr, range(_COMMON_HAN.start))) + converted.replace("\n", "")
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=16_384)
 def _stem(word: str) -> str:
     if word in _BREAKS:
         return BREAK
