@@ -48,7 +48,7 @@ async function load(path) {
     for (const until = performance.now() + SLICE_MS; at < bytes.length && performance.now() < until; ) {
       const [id, revision, key, line, day, group, weight, newer, agent, workspace, length, words] = nextLine();
       const chars = line.length - (line.match(/[\ud800-\udbff]/g)?.length ?? 0);
-      const item = { id, revision, key, line, chars, day, group, newer, agent, workspace };
+      const item = { place: items.length, id, revision, key, line, chars, day, group, newer, agent, workspace };
       items.push(item);
       byKey.set(key, [...(byKey.get(key) ?? []), item]);
       recall.add(words, length, weight);

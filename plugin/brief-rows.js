@@ -1,31 +1,21 @@
 // The index may be older than the store, as while the runner is down. So each row is checked before it is told.
 import { createHash } from "node:crypto";
-import { join } from "node:path";
 
-// A reader of a WAL store waits only while another program has it to itself, and DSH waits with it.
-const BUSY_TIMEOUT_MS = 20;
 const OPTIONAL_COLUMNS = ["agent_scope", "workspace_scope", "sensitivity", "superseded_by", "session_disposed_at"];
 
-/** Calls `use` with a function that gives an item's row, if it is still in sight and as the runner read it. */
-export function withRows(folder, use) {
-  const db = new (process.getBuiltinModule("node:sqlite").DatabaseSync)(join(folder, "memory.db"), { readOnly: true });
-  try {
-    db.exec(`PRAGMA busy_timeout=${BUSY_TIMEOUT_MS}; BEGIN`);
-    const columnsOf = (table) => db.prepare("SELECT name FROM pragma_table_info(?)").all(table).map(({ name }) => name);
-    const optional = columnsOf("memories").filter((name) => OPTIONAL_COLUMNS.includes(name));
-    const select = db.prepare(
-      `SELECT ${["title", "content", "tags", ...optional]} FROM memories WHERE id = ? AND archived = 0 AND forgotten = 0`,
-    );
-    const persona = columnsOf("user_settings").length ? currentPersona(db) : "";
-    return use(({ id, revision }) => {
-      const row = select.get(id);
-      // mneme stopped honouring disposal before it gained scopes, but left the column in the file.
-      const isDisposed = row?.session_disposed_at != null && !optional.includes("agent_scope");
-      return row && !(row.sensitivity || row.superseded_by || isDisposed) && revisionOf(row, persona) === revision ? row : null;
-    });
-  } finally {
-    db.close();
-  }
+/** Returns a function that gives an item's row, if it is still in sight and as the runner read it. */
+export function rowChecker(db) {
+  const columnsOf = (table) => db.prepare("SELECT name FROM pragma_table_info(?)").all(table).map(({ name }) => name);
+  const optional = columnsOf("memories").filter((name) => OPTIONAL_COLUMNS.includes(name));
+  const columns = ["title", "content", "tags", ...optional];
+  const select = db.prepare(`SELECT ${columns} FROM memories WHERE id = ? AND archived = 0 AND forgotten = 0`);
+  const persona = columnsOf("user_settings").length ? currentPersona(db) : "";
+  return ({ id, revision }) => {
+    const row = select.get(id);
+    // mneme stopped honouring disposal before it gained scopes, but left the column in the file.
+    const isDisposed = row?.session_disposed_at != null && !optional.includes("agent_scope");
+    return row && !(row.sensitivity || row.superseded_by || isDisposed) && revisionOf(row, persona) === revision ? row : null;
+  };
 }
 
 function currentPersona(db) {

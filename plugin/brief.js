@@ -4,8 +4,8 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as pause } from "node:timers/promises";
 import { followIndex } from "./brief-index.js";
-import { withRows } from "./brief-rows.js";
-import { hasStore, memoryFolder } from "./mneme-folder.js";
+import { rowChecker } from "./brief-rows.js";
+import { readStore } from "./read-store.js";
 
 const GROUPS = ["pinned", "vital", "manner", "personal", "project"];
 // A section that the model is not shown. It lists a message's items, so the history itself says what has been told.
@@ -51,7 +51,7 @@ export class Brief {
   /** Null if the store cannot be read: then nothing is told, and `doctor` says so. */
   #checking({ rules }, use) {
     try {
-      const result = withRows(hasStore(rules.store) ? rules.store : memoryFolder(this.#config), use);
+      const result = readStore(rules.store, this.#config, (db) => use(rowChecker(db)));
       rmSync(this.#untoldPath, { force: true });
       return result;
     } catch (error) {
@@ -134,12 +134,11 @@ class Telling {
 
   brief(standing, rowOf) {
     const { items, rules } = this.#index;
-    // An entry that the session was told, and that has been corrected since, is told anew even if it is not in the brief.
-    const causes = new Set([...standing, ...this.#corrected()]);
-    const chosen = this.#chosen(causes, this.#told.keys(), rules.briefChars, Infinity, rowOf);
+    const causes = new Set([...standing, ...this.#followUps()]);
+    const chosen = this.#chosen(causes, this.#told.keys(), rules.briefChars + rules.recallChars, Infinity, rowOf);
     const grouped = chosen.map(([item, place]) => ({ ...item, group: items[place].group || "project" }));
     grouped.sort((a, b) => GROUPS.indexOf(a.group) - GROUPS.indexOf(b.group));
-    return this.#numbered(this.#told.hasBrief ? "news" : "brief", grouped, rules.texts);
+    return this.#numbered(this.#told.hasBrief || !standing.length ? "news" : "brief", grouped, rules.texts);
   }
 
   recall(ranked, rowOf) {
@@ -157,9 +156,13 @@ class Telling {
     });
   }
 
-  #corrected() {
+  /** Even outside the brief, a session hears when what it was told has been corrected, or may have been replaced. */
+  #followUps() {
+    const { items, byKey } = this.#index;
     const ids = this.#told.withdrawnIds;
-    return ids.size ? [...this.#index.items.keys()].filter((place) => ids.has(this.#index.items[place].id)) : [];
+    const corrected = ids.size ? items.filter(({ id }) => ids.has(id)) : [];
+    const replaced = [...this.#told.keys()].flatMap((key) => byKey.get(key) ?? []).filter(({ newer }) => newer.length);
+    return [...corrected, ...replaced].map(({ place }) => place);
   }
 
   /** As many as fit, each with its newer items or not at all. Beside each stands the place of the item that brought it. */

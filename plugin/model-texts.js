@@ -2,7 +2,6 @@
 // DSH repeats every plugin's context whenever one of them changes, so each text goes into the session as a
 // message of its own, and only when the history does not already end with that version of it.
 import { randomUUID } from "node:crypto";
-import { Brief } from "./brief.js";
 
 const MARKER = /\n*<!-- keeper-reminder (\d+) ([a-z,-]+) -->\s*$/;
 const PLACE = "keeper-place";
@@ -14,8 +13,8 @@ export function mayJudge(agent, status) {
   return !status.sessionId || status.sessionId === session.id;
 }
 
-/** `shown` gets, by session, the first reminder that stood in its latest turn. */
-export function registerTexts(ctx, volume, shown, say, brief = new Brief(volume)) {
+/** `shown` gets, by session, the first reminder that stood in its latest turn. Returns what `keepPlace` does. */
+export function registerTexts(ctx, volume, shown, say, brief) {
   const placeOf = keepPlace(ctx, volume);
 
   /** Undefined leaves the session as it is: the runner is away, or has yet to take a verdict. */
@@ -75,6 +74,7 @@ export function registerTexts(ctx, volume, shown, say, brief = new Brief(volume)
       return decision;
     }
   });
+  return placeOf;
 }
 
 /** `sections`, one or a list, stay in the history beside the text, and the model is not shown them. */

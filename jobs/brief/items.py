@@ -125,10 +125,8 @@ def _candidates(
     for memory in memories:
         found = [Passage._make(fields) for fields in readings[memory.id] or ()]
         for passage in found:
-            is_latest = passage.saved == found[-1].saved
-            candidates.append(
-                Candidate(memory, passage, savings[memory.id].latest if is_latest else passage.saved)
-            )
+            latest = savings[memory.id].latest if passage.saved == found[-1].saved else ""
+            candidates.append(Candidate(memory, passage, max(latest, passage.saved)))
     return candidates
 
 

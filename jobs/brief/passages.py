@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import tzinfo
 from textwrap import wrap
 
 from jobs.core.encoding import printable
 from jobs.core.memory import Memory
 from jobs.language.parts import dated_parts
 from jobs.language.sentences import sentences
+from jobs.language.timing.saving import DATED_APPEND, day_of
 
 WHOLE_CHARS = 500
 PASSAGE_CHARS = 350
@@ -31,9 +33,10 @@ def passages(memory: Memory, opening: str) -> Iterator[Memory]:
             yield replace(part, content=text)
 
 
-def line_of(passage: Memory, shows_title: bool) -> str:
+def line_of(passage: Memory, shows_title: bool, zone: tzinfo) -> str:
     """One line, which can neither close the frame around it nor break a turn."""
-    title, text = passage.title.strip(), passage.content
+    title = passage.title.strip()
+    text = DATED_APPEND.sub(lambda stamp: f" / ({day_of(stamp[1], zone) or stamp[1]}) ", passage.content)
     if title and shows_title:
         title = title if len(title) <= _TITLE_CHARS or not text.strip() else title[:_TITLE_CHARS] + "…"
         text = f"{title}{': ' if title.isascii() else '：'}{text}" if text.strip() else title

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from jobs.brief.passages import line_of, passages
 from jobs.brief.vocabulary import BREAK, topics_of_entry, word_lists, words_of
 from jobs.confidential.entries import may_leave_machine
-from jobs.core.memory import Memory, digest
+from jobs.core.memory import IMPORTANT, Memory, digest
 from jobs.language.classify.junk import is_junk
 from jobs.language.classify.kinds import chances
 from jobs.language.gist import Gist
@@ -28,7 +28,9 @@ PASSING_WEIGHT = 0.4
 _PREFERENCE_SIGN = 0.6
 _PERSONAL_SIGNS = {
     "family": 0.3, "health": 0.3, "taste": 0.2, "person": 0.15, "undertaking": -0.2, "component": -0.3, "scoped": -0.3,
+    "communication": 0.3,
 }  # fmt: skip
+_LASTING_SIGNS = ("health", "safety", "exempt", "communication", "discipline", "identity")
 _MAYBE_PERSONAL, _PERSONAL, _SURELY_PERSONAL = 0.3, 0.7, 1.2
 # Added to an entry's merit, this puts it at the head of its group.
 _FIRST = 3
@@ -66,7 +68,7 @@ def _read_passage(passage: Memory, is_whole: bool, zone: tzinfo, nature: Nature 
     gist, day = Gist(passage), day_of(passage.created_at, zone)
     title, body = words_of(passage.title), words_of(passage.content)
     shows_title = not is_whole or _adds_to(title, body)
-    text, own = line_of(passage, shows_title), [*title, BREAK, *body]
+    text, own = line_of(passage, shows_title, zone), [*title, BREAK, *body]
     marks = _marks().find(f"{gist.title}\n{gist.body}")
     group, merit, weight = _standing(gist, marks, nature)
     names_a_day = bool(find_mentions(gist.body, day or _ANY_DAY)[0])
@@ -117,13 +119,14 @@ def _standing(gist: Gist, marks: Mapping[str, Set[str]], nature: Nature | None) 
         if nature.kind == "passing":
             return "", 0, PASSING_WEIGHT
         return "personal" if nature.rank == 2 else "project", merit, 1
-    if kind.passing > 0.5 and not is_about_health:
+    if kind.passing > 0.5 and memory.importance < IMPORTANT and signs.isdisjoint(_LASTING_SIGNS):
         return "", 0, PASSING_WEIGHT
     if personal < _PERSONAL or kind.errand > 0.5:
         return "" if memory.type in ("history", "document") else "project", merit, 1
     if is_about_health:
         return "vital", merit, 1
-    if "address" in marks or ("rule" in marks and personal > _SURELY_PERSONAL):
+    is_a_rule = "rule" in marks or not signs.isdisjoint(("exempt", "communication"))
+    if "address" in marks or (is_a_rule and personal > _SURELY_PERSONAL):
         return "manner", merit + _FIRST * ("address" in marks), 1
     return "personal", merit, 1
 

@@ -23,7 +23,7 @@ SCORING = {
     # A word that one item alone has scores about 1.
     "leastScore": 0.4,
     "leastShareOfBest": 0.2,
-    "candidates": 100,
+    "candidates": 200,
 }
 
 
@@ -66,9 +66,8 @@ def ranked(items: Sequence[Item], message: str, allowed: Callable[[Item], bool])
         p: floor(score * items[p].weight * 1e6 + 0.5) for p, score in scores.items() if allowed(items[p])
     }
     least = max(SCORING["leastScore"] * 1e6, max(found.values(), default=0) * SCORING["leastShareOfBest"])
-    return sorted(
-        (place for place in found if found[place] >= least), key=lambda place: (-found[place], place)
-    )
+    hits = sorted((-score, place) for place, score in found.items() if score >= least)
+    return [place for _, place in hits[: int(SCORING["candidates"])]]
 
 
 def _rarity(holders: int, total: float) -> float:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import inf
 
 from jobs.brief.index import GROUPS, Contents, Item, read_index
-from jobs.brief.recall import SCORING, ranked
+from jobs.brief.recall import ranked
 from jobs.core.volume import Volume
 
 
@@ -39,8 +39,7 @@ def left_out(index: Contents) -> list[Item]:
 
 def recall_of(index: Contents, message: str) -> Told:
     rules, told = index.rules, {item.key for item in brief_of(index).items}
-    found = ranked(index.items, message, _is_unscoped)
-    wanted = [place for place in found if index.items[place].key not in told][: int(SCORING["candidates"])]
+    wanted = ranked(index.items, message, _is_unscoped)
     room = rules.recall_chars - len(_framed(rules.texts, "recall", []))
     chosen = [item for item, _ in _chosen(index.items, wanted, told, room, rules.recall_entries)]
     lines = [f"{number}. {item.line}" for number, item in enumerate(chosen, len(told) + 1)]
@@ -59,7 +58,7 @@ def _chosen(
     chosen: dict[str, tuple[Item, Item]] = {}
     for place in wanted:
         cause = items[place]
-        if len(cause.line) > room or cause.key in chosen:
+        if cause.key in chosen or (len(cause.line) > room and cause.key not in told):
             continue
         together = [cause, *(items[newer] for newer in cause.newer)]
         new = {item.key: item for item in together if item.key not in told and item.key not in chosen}

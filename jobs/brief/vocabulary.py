@@ -103,7 +103,7 @@ def _topics() -> dict[str, Any]:
 @cache
 def _simplified() -> str:
     """A table for `str.translate`. One character at a time, so that a word folds alike wherever it stands."""
-    converted = OpenCC("t2s").convert("\n".join(map(chr, _COMMON_HAN)))
+    converted: str = OpenCC("t2s").convert("\n".join(map(chr, _COMMON_HAN)))
     return "".join(map(chr, range(_COMMON_HAN.start))) + converted.replace("\n", "")
 
 

@@ -101,6 +101,3 @@ def _entry(memory: Memory) -> PromptEntry:
     return PromptEntry(
         memory.id, memory.type, memory.importance, shown.title, shown.content, chars, has_secret(memory)
     )
-
-
-estimate_prompt = gather_prompt

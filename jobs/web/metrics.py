@@ -7,7 +7,8 @@ from typing import get_args
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from jobs.core.clock import to_ms
+from jobs.brief.index import read_summary
+from jobs.core.clock import from_iso, to_ms
 from jobs.core.errors import KeeperError
 from jobs.core.health import assess_health
 from jobs.core.memory import Action
@@ -30,7 +31,7 @@ class KeeperCollector(Collector):
 
     def collect(self) -> Iterator[Metric]:
         # A part that cannot be read is left out; `keeper_health` says why.
-        for part in self._runner, self._ledger, self._store, self._diary:
+        for part in self._runner, self._ledger, self._store, self._brief, self._diary:
             with suppress(KeeperError, OSError):
                 yield from part()
 
@@ -99,6 +100,18 @@ class KeeperCollector(Collector):
             with self._keeper.store(stale_ok=True) as store:
                 counts = store.counts()
             yield _family("entries", "Entries in the store.", "state", counts)
+
+    def _brief(self) -> Iterator[Metric]:
+        if (summary := read_summary(self._keeper.volume)) and (built := from_iso(summary.built_at)):
+            entries = {
+                "in_brief": summary.brief_entries,
+                "left_out": summary.left_out,
+                "recallable": summary.entries,
+                "withheld": summary.withheld,
+            }
+            yield _family("brief_entries", "Entries by how they are told.", "state", entries)
+            yield _family("brief_characters", "The size of the brief.", "", {"": summary.brief_chars})
+            yield _family("brief_built_timestamp_seconds", "When it was built.", "", {"": built.timestamp()})
 
     def _diary(self) -> Iterator[Metric]:
         if self._keeper.settings.diary_dir:

@@ -1,6 +1,6 @@
 from jobs.brief.index import read_index
 from jobs.brief.job import build_brief
-from jobs.brief.telling import brief_of
+from jobs.brief.telling import brief_of, recall_of
 from jobs.demo.sample import write_sample
 from jobs.review.backlog import backlog
 from jobs.triage.job import triage
@@ -14,3 +14,5 @@ def test_the_sample_shows_what_triage_can_do_with_no_model(world):
     assert [case.suggestion.verb for case in backlog(keeper, kind="conflict").cases] == ["supersede"] * 2
     build_brief(keeper)
     assert "猕猴桃过敏" in brief_of(read_index(keeper.volume)).items[0].line
+    assert "少用感叹号" in brief_of(read_index(keeper.volume)).text
+    assert "民宿" in recall_of(read_index(keeper.volume), "帮我挑一家酒店").text

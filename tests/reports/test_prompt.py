@@ -9,7 +9,7 @@ def test_prompt_prints_our_texts_and_what_mneme_last_added_with_secrets_masked(w
     password = "".join(["Kq7", "vT2m", "Xw9"])
     ids = world.store.add_all([ALLERGY, {"title": "邮箱", "content": f"邮箱密码是 {password}"}, PROJECT])
     world.write_diary("我是谁.md", text="一个园丁。")
-    world.set(brief_chars=190)
+    world.set(brief_chars=165)
     output = world.cli("prompt", "--message", "你好")
     for expected in ALLERGY["content"], "一个园丁。", "recalls nothing", "has not seen them yet":
         assert expected in output
