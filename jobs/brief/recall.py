@@ -50,13 +50,17 @@ def ranked(items: Sequence[Item], message: str, allowed: Callable[[Item], bool])
     """The places of the items that bear on the message, best first. Only those that are `allowed` compete."""
     saturation, bias, total = SCORING["saturation"], SCORING["lengthBias"], len(items) + SCORING["padding"]
     mean_length = sum(item.length for item in items) / (len(items) or 1) or 1
+    texts = [item.words for item in items]
     scores: dict[int, float] = {}
     for term, weight in terms_of(message).items():
         spaced = f" {term} "
-        holders = [place for place, item in enumerate(items) if spaced in item.words]
+        holders = [place for place, text in enumerate(texts) if spaced in text]
+        # Occurrences may overlap, so only the first word is consumed.
+        first, _, rest = spaced[1:].partition(" ")
+        occurrences = re.compile(f" {re.escape(first)}(?= {re.escape(rest)})").findall
         rarity = _rarity(len(holders), total) / _rarity(1, total)
         for place in holders:
-            count = len(re.findall(f"(?={re.escape(spaced)})", items[place].words))
+            count = len(occurrences(texts[place]))
             damping = saturation * (1 - bias + bias * items[place].length / mean_length)
             scores[place] = scores.get(place, 0) + weight * rarity * count * (saturation + 1) / (
                 count + damping

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
+from functools import lru_cache
 from math import inf
+from pathlib import Path
 
-from jobs.brief.index import GROUPS, Contents, Item, read_index
+from jobs.brief.index import GROUPS, Contents, Item, index_path, read_index
 from jobs.brief.recall import ranked
+from jobs.core.files import signature
 from jobs.core.volume import Volume
 
 
@@ -46,9 +49,15 @@ def recall_of(index: Contents, message: str) -> Told:
     return Told(_framed(rules.texts, "recall", lines), chosen) if chosen else Told()
 
 
-def ids_in_brief(volume: Volume) -> set[str]:
-    index = read_index(volume)
-    return {item.id for item in brief_of(index).items} if index else set()
+def ids_in_brief(volume: Volume) -> frozenset[str]:
+    return _ids_in_brief(volume.root, signature(index_path(volume)))
+
+
+@lru_cache(maxsize=1)
+def _ids_in_brief(root: Path, version: object) -> frozenset[str]:
+    """Kept until the file changes, since reading a large index would double the time of a page of review."""
+    index = read_index(Volume(root))
+    return frozenset(item.id for item in brief_of(index).items) if index else frozenset()
 
 
 def _chosen(
