@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from jobs.backup.job import back_up
 from jobs.core.errors import KeeperError
 from jobs.core.health import assess_health, read_status
 from jobs.erase.job import erase, preview
@@ -22,7 +23,7 @@ from jobs.undo.job import undo
 from jobs.wording.catalogue import catalogue
 from jobs.wording.problems import describe_health
 from tests.support.driving import NOTE, health, runner, runs, step
-from tests.support.stores import ALLERGY, LONG, SHORT, TRIVIA, UNCLEAR, MnemeStore
+from tests.support.stores import ALLERGY, LONG, SHORT, TRIVIA, UNCLEAR, MnemeStore, stamp
 from tests.support.world import ROOT
 
 
@@ -217,3 +218,26 @@ def test_questions_wait_for_dshs_model_without_alarm_and_are_asked_when_it_retur
     step(world, ticks)
     step(world, ticks)
     assert runs(world) == 2
+
+
+def test_a_nightly_failure_opens_status_with_its_cause_and_fix_and_otherwise_gains_do(world):
+    (backups := world.root / "backups").mkdir()
+    world.store.add(ALLERGY)
+    world.clock.set(stamp())
+    ticks = runner(world, now=None, backup_dir=backups)
+    ticks.nightly("backup")
+    ticks.brief()
+    back_up(ticks.keeper)
+    ticks.heartbeat()
+    lines = words(ticks.keeper).splitlines()
+    assert ALLERGY["content"] in lines[2]
+    assert lines[3].startswith("Entries in the brief: 1 ")
+    assert overview(ticks.keeper).as_json()["backups"]["last_good"]["bytes"] > 0
+
+    next(backups.iterdir()).unlink()
+    world.clock.advance(days=1)
+    ticks.nightly("backup")
+    ticks.heartbeat()
+    health_line, trouble, *_ = words(ticks.keeper).splitlines()
+    assert health_line == "Health: Unhealthy"
+    assert f"{backups} had backups, and now has none. Reconnect its disk" in trouble

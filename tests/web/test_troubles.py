@@ -18,16 +18,16 @@ def test_a_missing_folder_is_one_trouble_with_its_fix_and_goes_when_it_is_back(w
     (backups := world.root / "备份盘").mkdir()
     world.set(backup_dir=backups)
     visitor, away = visit_runner(), world.root / "away"
-    for folder, setting in (
+    for folder, fix in (
         (world.store.folder, "KEEPER_MEMORY_DIR"),
-        (world.diary, "KEEPER_DIARY_DIR"),
-        (backups, "备份"),
+        (world.diary, "重新连接磁盘"),
+        (backups, "创建"),
     ):
         shutil.move(folder, away)
         visitor.open("/")
         expect(page.locator(".trouble")).to_have_count(1)
         expect(page.locator(".trouble")).to_contain_text(str(folder))
-        expect(page.locator(".trouble")).to_contain_text(setting)
+        expect(page.locator(".trouble")).to_contain_text(fix)
         visitor.press("现在重试")
         expect(visitor.notice).to_contain_text("仍然不行")
         away.rename(folder)
