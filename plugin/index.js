@@ -34,8 +34,8 @@ export function apply(ctx, config) {
   const shown = new Map();
   const brief = new Brief(volume, config);
 
-  registerTexts(ctx, volume, shown, say, brief);
-  registerWeeklyNotice(ctx, volume, say);
+  const placeOf = registerTexts(ctx, volume, shown, say, brief);
+  registerWeeklyNotice(ctx, volume, say, placeOf);
   guardMneme(ctx, config, volume, say);
   for (const tool of [verdictTool(volume, shown, say), ...memoryTools(config, volume, brief, say)]) ctx.tools.register(tool);
   // Not every profile has commands, and the rest must work without them.

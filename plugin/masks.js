@@ -11,7 +11,9 @@ const ROWS = "SELECT CAST(title AS TEXT) AS title, CAST(content AS TEXT) AS cont
 // The rough rules, for text that the runner has yet to check.
 const LONG_KEY = /(?<![\w-])(?![\da-f-]+(?![\w-]))(?=[\w-]*\d)(?=sk-|[\w-]*[A-Z_])[\w-]{20,}/g;
 const PASSWORD_IN_URL = /(?<=:\/\/[^\s:/@]{0,64}:)[^\s/@]{1,128}(?=@)/g;
+const LONG_NUMBER = /(?<!\d)\d{4}(?:[ -]?\d{4}){3}\d{0,3}X?/g;
 const HAS_DIGIT = /(?<![!-~])(?!\[?\d{4}-\d\d-\d\d)(?=[!-~]*\d)[!-~]{3,}/g;
+const COMMONEST_LABELS = ["password", "passcode", "pin", "api key", "密码", "密碼", "口令", "密钥"]; // until the runner lists its own
 const LINK = String.raw`\s*(?:is\b|[:=：是为為])\s*`;
 
 /** The secrets in the store `db`. Rows that have changed since the runner checked them get the rough rules. */
@@ -59,14 +61,14 @@ function cutOut(text, places) {
 }
 
 /** A function that gives the likely secrets in the texts of one entry. */
-function guesser({ labels = [] }) {
+function guesser({ labels = COMMONEST_LABELS }) {
   const escaped = (label) => String(label).replace(/[.*+?^${}()|[\]\\]/g, "\\$&").replaceAll(" ", "[ _-]?");
   const label = `(?<![a-z](?=[a-z]))(?:${[labels].flat().map(escaped).join("|") || "(?!)"})(?!(?<=[a-z])[a-z])`;
   const [hasLabel, afterLabel] = [new RegExp(label, "i"), new RegExp(`${label}${LINK}([!-~]{4,})`, "gi")];
   return (whole) => {
     const texts = whole.map((text) => text.slice(0, MOST_GUESSED_CHARS));
     const joined = texts.join("\n");
-    const rules = [LONG_KEY, PASSWORD_IN_URL, ...(hasLabel.test(joined) ? [HAS_DIGIT, afterLabel] : [])];
+    const rules = [LONG_KEY, LONG_NUMBER, PASSWORD_IN_URL, ...(hasLabel.test(joined) ? [HAS_DIGIT, afterLabel] : [])];
     return secretsIn(texts, rules.flatMap((rule) => [...joined.matchAll(rule)].map((match) => match[1] ?? match[0])));
   };
 }

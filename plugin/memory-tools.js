@@ -7,20 +7,35 @@ const MOST_FORGOTTEN = 10;
 const MAX_QUERY_CHARS = 1000;
 const MAX_ARGUMENT_CHARS = 40_000;
 const SHORT_ID_CHARS = 8;
+const FRESH_MS = 10_000;
+const INDEX_WAIT_MS = 5000;
 const CHANGE_WAIT_MS = 150_000; // longer than the runner waits for a busy store
 
 export function memoryTools(config, volume, brief, say) {
-  async function find(args, { agent }) {
+  const withStore = (read) => readStore(volume.status().store, config, read);
+
+  /** The index is a moment behind the store, so it may lack such an entry until the runner is asked to catch up. */
+  function hasFreshEntry() {
+    const since = new Date(Date.now() - FRESH_MS).toISOString();
+    try {
+      return withStore((db) => db.prepare("SELECT 1 FROM memories WHERE updated_at > ?").get(since));
+    } catch {
+      return false; // the search itself will say that the store cannot be read
+    }
+  }
+
+  async function find(args, { agent, signal }) {
     // DSH does not check arguments against the schema.
     const { query, ...extra } = args ?? {};
     const isQuery = typeof query === "string" && query.trim() && query.length <= MAX_QUERY_CHARS;
     if (!isQuery || Object.keys(extra).length) throw new Error(say("find_arguments", { most: MAX_QUERY_CHARS }));
+    if (hasFreshEntry()) await volume.ask({ kind: "tool", tool: "find_memory" }, { waitMs: INDEX_WAIT_MS, signal, say });
     const entries = await brief.find(agent, query, MOST_FOUND);
     if (!entries) throw new Error(say(volume.isRunning() ? "find_not_ready" : "find_runner_down"));
     if (!entries.length) return say("found_none");
     // Texts are whole, since a correction replaces the whole. Indented, they cannot pass for another entry.
     const line = (db, { id, day, title, text }) => `- [${shortId(db, id)}] ${day} ${title}: ${text}`.replace(/\r\n?|\n/g, "\n  ");
-    const lines = readStore(volume.status().store, config, (db) => entries.map((entry) => line(db, entry)));
+    const lines = withStore((db) => entries.map((entry) => line(db, entry)));
     let chars = 0;
     return [say("found"), ...lines.filter(({ length }, index) => (chars += length) <= MOST_FOUND_CHARS || index === 0)].join("\n");
   }

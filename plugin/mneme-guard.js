@@ -7,9 +7,10 @@ const TOOL = /^memory_/;
 const BRACES = "keeper_braces";
 const SEEN = "mneme-seen.json";
 // An entry stands in the text with the start of its content, or by its title alone once the block is full.
+const ENTRY_START = /^- \[.{1,160}/gm;
 const ENTRIES_IN_TEXT = `
   SELECT id FROM memories WHERE archived = 0 AND forgotten = 0 AND title != '' AND instr(:text, title)
-  AND (instr(:text, substr(content, 1, 40)) OR instr(:text || char(10), title || '（重要性 ' || importance || '）' || char(10)))
+  AND (instr(:text, substr(content, 1, min(20, instr(content || char(10), char(10)) - 1))) OR instr(:text || char(10), title || '（重要性 ' || importance || '）' || char(10)))
   ORDER BY instr(:text, title)`;
 
 export function guardMneme(ctx, config, volume, say) {
@@ -28,7 +29,8 @@ export function guardMneme(ctx, config, volume, say) {
 
   let lastSeen;
   /** Ids only, since mneme's text also holds the last rounds of the conversation. */
-  function noteEntries(text) {
+  function noteEntries(whole) {
+    const text = (whole.match(ENTRY_START) ?? []).join("\n");
     if (text === lastSeen) return;
     lastSeen = text;
     try {

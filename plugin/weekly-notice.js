@@ -4,15 +4,19 @@ import { message } from "./model-texts.js";
 
 const WEEK_MS = 7 * 24 * 3_600_000;
 const RECORD = "weekly-notice.json";
+const TURNED_OFF = /^\ufeff?weeklyNotice: *["']?(?:false|no|off)\b/im;
 const TOPICS = ["runner", "secret", "conflict", "backup", "model"];
 
-export function registerWeeklyNotice(ctx, volume, say) {
+/** `placeOf` gives nothing for an agent whose preset allows no texts from plugins. */
+export function registerWeeklyNotice(ctx, volume, say, placeOf) {
   function take() {
     const status = volume.status();
     const { toldMs, modelOffered = false } = volume.json(RECORD);
     if (status.weeklyNotice === null || Math.abs(Date.now() - toldMs) < WEEK_MS) return undefined;
     const due = new Set(status.weeklyNotice);
     if (!volume.isRunning(status)) due.add("runner");
+    // A runner that is down cannot pass the setting on.
+    if (due.has("runner") && TURNED_OFF.test(volume.text("keeper.yml"))) return undefined;
     if (modelOffered || due.has("runner")) due.delete("model"); // the offer comes once, so it waits until it can be taken up
     const topics = TOPICS.filter((topic) => due.has(topic));
     if (!topics.length) return undefined;
@@ -25,7 +29,7 @@ export function registerWeeklyNotice(ctx, volume, say) {
     const decision = await next();
     try {
       const isOpening = turn === 1 && step === 1 && decision.messages?.some(({ source }) => source?.kind === "user");
-      const text = isOpening && agent.session.header?.origin !== "subagent" && take();
+      const text = isOpening && placeOf(agent) && agent.session.header?.origin !== "subagent" && take();
       if (!text) return decision;
       return { ...decision, messages: [...decision.messages, message(agent.session, { name: "keeper-notice", text }, text)] };
     } catch (error) {

@@ -12,11 +12,12 @@ from jobs.confidential.finding import might_hold_secret
 from jobs.core.errors import UsageError
 from jobs.core.memory import Memory, digest
 from jobs.engine.keeper import Keeper
+from jobs.language.parts import entry_id
 from jobs.reports.status.words import local_time
 from jobs.reports.summary import headline, one_line
 from jobs.review.backlog import backlog
 from jobs.review.phrases import in_words, lettered, typed_answers
-from jobs.review.settling import settle_all
+from jobs.review.settling import settle_all, was_applied
 from jobs.triage.planning.cases import Case, ReviewAnswer
 from jobs.web.token import ALL_ADDRESSES, url_host
 from jobs.wording.catalogue import catalogue, explain, say
@@ -112,7 +113,7 @@ def _answer(keeper: Keeper, numbering: Numbering, typed: dict[int, list[str]]) -
     done = [
         f"{number}. {in_words(language, cases[number], answer)}"
         for number, answer in answers.items()
-        if run.skipped.keys().isdisjoint(answer.named)
+        if was_applied(run, answer)
     ]
     return [*done, *headline(run, language), say(language, "chat.undo_hint", run=run.id), ""]
 
@@ -162,7 +163,7 @@ def _case_lines(keeper: Keeper, number: int, case: Case) -> list[str]:
     lines = [f"{number}. {explain(language, case.reason)}{marker}"]
     for letter, memory, saved in lettered(case):
         day = local_time(keeper.settings, saved).partition(" ")[0]
-        lines.append(f"   {letter}  {day}  {one_line(memory.id[:8])}  {_quoted(memory, language)}")
+        lines.append(f"   {letter}  {day}  {one_line(entry_id(memory.id)[:8])}  {_quoted(memory, language)}")
     # Those about one entry of several would crowd the list. The closing line tells of them.
     choices = {words: answer for words, answer in _choices(case).items() if " " not in words}
     offers = (f"{words} = {in_words(language, case, answer)}" for words, answer in choices.items())

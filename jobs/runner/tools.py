@@ -1,10 +1,11 @@
 """The model's tools that change memories. The results are for the model, so they quote only what it may be told."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from jobs.brief.items import may_be_told
+from jobs.brief.job import refresh_brief
 from jobs.confidential.entries import may_leave_machine
 from jobs.core.encoding import printable
 from jobs.core.errors import KeeperError, UsageError
@@ -30,6 +31,9 @@ class _Arguments(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
 
 
+_Model = TypeVar("_Model", bound=_Arguments)
+
+
 class CorrectArguments(_Arguments):
     id: str
     text: str
@@ -51,19 +55,22 @@ class Scope(BaseModel):
 
 
 def run_tool(keeper: Keeper, request: dict[str, Any]) -> str:
-    tool, arguments = request.get("tool"), request.get("arguments")
-    if tool not in ("correct_memory", "forget_memory"):
-        raise UsageError("request_unreadable")
+    match request.get("tool"):
+        case "find_memory":  # the plugin does the search, once the index is up to date
+            refresh_brief(keeper)
+            return ""
+        case "correct_memory":
+            return "\n".join(_correct(keeper, *_checked(request, CorrectArguments)))
+        case "forget_memory":
+            return "\n".join(_forget(keeper, *_checked(request, ForgetArguments)))
+    raise UsageError("request_unreadable")
+
+
+def _checked(request: dict[str, Any], model: type[_Model]) -> tuple[Scope, _Model]:
     try:
-        scope = Scope.model_validate(request.get("scope", {}))
-        checked = (CorrectArguments if tool == "correct_memory" else ForgetArguments).model_validate(
-            arguments
-        )
+        return Scope.model_validate(request.get("scope", {})), model.model_validate(request.get("arguments"))
     except ValidationError:
-        raise UsageError(f"{tool}_arguments", most=MOST_FORGOTTEN) from None
-    if isinstance(checked, CorrectArguments):
-        return "\n".join(_correct(keeper, scope, checked))
-    return "\n".join(_forget(keeper, scope, checked))
+        raise UsageError(f"{request['tool']}_arguments", most=MOST_FORGOTTEN) from None
 
 
 def _correct(keeper: Keeper, scope: Scope, arguments: CorrectArguments) -> list[str]:
@@ -126,4 +133,4 @@ def _short_id(store: Store, memory: Memory) -> str:
 def _quoted(memory: Memory, persona: str | None, language: str) -> str:
     if may_be_told(memory, persona) and may_leave_machine(memory):
         return one_line(memory.content, QUOTED_CHARS)
-    return say(language, "chat.withheld", title="").strip()
+    return say(language, "chat.overview" if memory.type == "summary" else "chat.withheld", title="").strip()

@@ -50,7 +50,7 @@ class WarningWatch:
             self.in_store, self._read_at = [], None
             return
         token = keeper.access.change_token()
-        version = token, self._mirror_signatures()
+        version = token, self._mirror_signatures(), keeper.volume.masks.exists()
         # With DSH closed there is no token, but the store stands still.
         if version == self._read_at and (token is not None or keeper.access.waits_for_dsh()):
             return

@@ -29,7 +29,7 @@ def test_mnemes_texts_and_tools_are_guarded_with_the_runner_up_or_down(world, ds
         heard = turn("a")
         lines = [
             "<mneme>",
-            *(f"- {e['title']}：{e['content']}" for e in (LOGIN, TEMPLATE, ALLERGY)),
+            *(f"- [note] {e['title']}：{e['content']}" for e in (LOGIN, TEMPLATE, ALLERGY)),
             "</mneme>",
         ]
         assert "\\n".join(lines).replace(PASSWORD, MASK) in heard
@@ -87,6 +87,9 @@ def test_the_person_is_told_once_a_week_what_needs_them(world, dsh):
         turn("same week", ("subagent", {"description": "look", "prompt": "a task for the child"}))
         wait_for(lambda: any("a task for the child" in str(step["messages"][0]) for step in dsh.chat.steps))
         assert json.loads(world.text("weekly-notice.json"))["toldMs"] < time.time() * 1000 - WEEK_MS
+        (world.data / "keeper.yml").write_text("weeklyNotice: false\n")
+        assert NOTICE not in turn("turned off while the runner is down")
+        (world.data / "keeper.yml").unlink()
         assert "dsh-keeper is not running" in turn("dead runner")
 
         a_week_passes()

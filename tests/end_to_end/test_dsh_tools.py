@@ -26,8 +26,12 @@ def test_the_model_finds_corrects_and_forgets_and_the_session_follows(world, dsh
     unchanged = {"zh": "(没有任何|什么都没有)改动", "en": "[Nn]othing was changed"}[language]
     server = world.serve(enabled=False, store_access=access, language=language)
 
-    def find(query):
-        turn("a", ("find_memory", {"query": query}))
+    def find(query, saving=None):
+        def call():
+            world.store.add_all([saving] if saving else [], days_ago=0)
+            return "find_memory", {"query": query}
+
+        turn("a", call)
         return re.findall(r"(?m)^- \[(.+?)\] \d{4}-\d\d-\d\d (.*)", dsh.chat.results(1)[0][0])
 
     with dsh.turns() as turn:
@@ -35,6 +39,7 @@ def test_the_model_finds_corrects_and_forgets_and_the_session_follows(world, dsh
         assert find("杭州") == [("aaaa1111", "住处: 用户住在杭州。")]
         assert {key for key, _ in find("Morgan Quill")} == {ex, walks}
         assert find("xylophone") == []
+        assert len(find("xylophone", saving={"title": "Music", "content": "Plays the xylophone."})) == 1
 
         before = world.store.rows()
         turn(

@@ -9,6 +9,7 @@ from jobs.triage.job import triage
 from jobs.web.token import ensure_token
 from jobs.wording.catalogue import say
 from tests.support.driving import metrics, runner
+from tests.support.stores import stamp
 from tests.support.world import saying
 
 SECRET = "Tq7" + "wintermelon" + "42"
@@ -59,6 +60,17 @@ def test_yes_accepts_the_suggestion_that_was_shown(world):
     assert "yes = b replaces a" in text
     assert run_command(keeper, "triage-review", "1 同意").endswith("Nothing waits for review.")
     assert world.store.visible() == {dislikes}
+
+
+def test_the_dated_parts_of_one_entry_and_a_request_to_forget_can_be_answered(world):
+    moved = {"title": "住处", "content": f"用户住在杭州。\n\n---\n[{stamp(29)}] 用户已搬到上海。"}
+    ex = {"title": "前任", "content": "用户的前任叫周宁。"}
+    wish = {"title": "别再提", "content": "用户要求忘掉前任周宁的事。"}
+    keeper, (home, *_), text = listed(world, moved, ex, wish)
+    assert f"b  {stamp(29)[:10]}  {home[:8]}  用户已搬到上海。" in text
+    assert "\n2. b replaces a" in run_command(keeper, "triage-review", "1 忘记 2 b")
+    assert world.store.visible() == {home}
+    assert "杭州" not in world.store.row(home)["content"]
 
 
 def test_several_answers_are_one_run(world):

@@ -7,7 +7,7 @@ export function apply(ctx, { path }) {
   const db = new DatabaseSync(path);
   db.exec("PRAGMA busy_timeout=5000");
   const visible = () => db.prepare("SELECT id, title, content FROM memories WHERE archived = 0 AND forgotten = 0").all();
-  const line = ({ title, content }) => `- ${title}：${content.length > 300 ? `${content.slice(0, 300)}…` : content}`;
+  const line = ({ title, content }) => `- [note] ${title}：${content.length > 300 ? `${content.slice(0, 300)}…` : content}`;
   const profile = () => db.prepare("SELECT value FROM user_settings WHERE key = 'profile'").get()?.value ?? "";
   ctx.systemPrompt.context({ name: "user-settings", order: 85, text: profile });
   ctx.systemPrompt.context({ name: "memory", order: 90, text: () => ["<mneme>", ...visible().map(line), "</mneme>"].join("\n") });
