@@ -23,7 +23,7 @@ from jobs.diary.changes import Changes
 from jobs.diary.scanning import scan_folder
 from jobs.engine.keeper import Keeper
 from jobs.engine.run import log_failure, new_run_id
-from jobs.erase.again import erase_again, erased_so_far
+from jobs.erase.again import ErasedAgain, erase_again, erased_so_far
 from jobs.erase.record import ids_recorded_in, record_in
 from jobs.ledger.kept_rows import REMOVED_FILE, open_removed
 
@@ -35,7 +35,7 @@ _ADDED = (names.REMOVED, names.ERASED)
 
 class Restored(NamedTuple):
     set_aside_in: list[str]  # the folders that hold what was replaced
-    erased_again: int
+    erased_again: ErasedAgain
 
 
 def restore_backup(keeper: Keeper, previewed: RestorePlan) -> Restored:
@@ -57,7 +57,11 @@ def restore_backup(keeper: Keeper, previewed: RestorePlan) -> Restored:
     except Exception as error:
         raise log_failure(keeper, "backup-restore", error) from None
     keeper.log.emit(
-        "backup.restored", job="backup-restore", file=plan.archive.name, files=len(arrivals), erased=erased
+        "backup.restored",
+        job="backup-restore",
+        file=plan.archive.name,
+        files=len(arrivals),
+        erased=erased.entries,
     )
     with suppress(KeeperError):  # through the plugin, the runner builds it once DSH is back
         if had_brief and keeper.access.way().name == "direct":
@@ -65,21 +69,21 @@ def restore_backup(keeper: Keeper, previewed: RestorePlan) -> Restored:
     return Restored(folders, erased)
 
 
-def _carry_over(keeper: Keeper, plan: RestorePlan) -> int:
+def _carry_over(keeper: Keeper, plan: RestorePlan) -> ErasedAgain:
     """Erase from the unpacked files what has been erased since, and add their removed entries to ours."""
     scratches = {part.name: part.scratch for part in plan.parts}
     volume, unpacked = keeper.volume, Volume(scratches["volume"])
     shelves = plan.archive.parent, keeper.settings.backup_dir
     erased = erased_so_far(keeper, filter(None, shelves))
     erased_before = ids_recorded_in(unpacked.root)
-    count = erase_again(unpacked, scratches.get("store"), erased - erased_before)
+    done = erase_again(unpacked, scratches.get("store"), erased - erased_before)
     record_in(volume.root, erased | erased_before)
     if names.REMOVED in plan.manifest.files:
         with suppress(KeeperError), open_removed(volume) as removed:  # sets a damaged one aside
             removed.verify()
         with open_removed(volume, creating=True) as removed:
             removed.take_in(unpacked.root / REMOVED_FILE)
-    return count
+    return done
 
 
 def refuse_if_in_use(keeper: Keeper) -> None:

@@ -2,23 +2,29 @@
 
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from filelock import Timeout
 
 from jobs.core.errors import KeeperError
+from jobs.core.files import signature
 from jobs.engine.keeper import Keeper
 from jobs.engine.pairing import Pairing
 from jobs.engine.removed import read_old_purges
 from jobs.engine.run import log_failure
 from jobs.ledger.database import Ledger
-from jobs.ledger.kept_rows import RemovedEntry, open_present, open_removed
+from jobs.ledger.kept_rows import PRESENT_FILE, REMOVED_FILE, RemovedEntry, open_present, open_removed
+from jobs.mneme.access.direct import change_token
 from jobs.mneme.rows import Row
 from jobs.mneme.snapshot import row_versions, rows_without_vectors, writes_counted
 from jobs.mneme.store import Store
 
 # So many of the newest entries gone at once, with no write counted, mean that an older copy was put back.
 _NEWEST_GONE_FROM_A_COPY = 10
+
+# By volume, the files as this process last compared them. A triage follows each poll, and need not compare again.
+_followed: dict[Path, object] = {}
 
 
 class _Mark(NamedTuple):
@@ -48,9 +54,17 @@ def follow_store(keeper: Keeper, store: Store, ledger: Ledger, ids: Collection[s
     """
     try:
         read_old_purges(keeper, ledger)
-        _follow(keeper, store, ledger, ids)
+        # The plugin's token lags a write by a moment.
+        token = None if ids is not None or store.copied_at else change_token(store.path)
+        if token is None or _followed.get(keeper.volume.root) != _with_our_files(keeper, token):
+            _follow(keeper, store, ledger, ids)
+            _followed[keeper.volume.root] = _with_our_files(keeper, token)
     except (KeeperError, OSError) as error:
         log_failure(keeper, "store", error)
+
+
+def _with_our_files(keeper: Keeper, token: object) -> object:
+    return token, *(signature(keeper.volume.root / name) for name in (PRESENT_FILE, REMOVED_FILE))
 
 
 def _follow(keeper: Keeper, store: Store, ledger: Ledger, ids: Collection[str] | None) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from jobs.core.errors import KeeperError
 from jobs.core.volume import Volume
@@ -18,6 +19,11 @@ from jobs.mneme.mirror.cut import cut_entry, mirror_files
 from jobs.mneme.store import open_database
 
 
+class ErasedAgain(NamedTuple):
+    entries: int  # that the backup held
+    held_by: list[str]  # other entries that, as the backup has them, say some of the same
+
+
 def erased_so_far(keeper: Keeper, shelves: Iterable[Path]) -> set[str]:
     """By every record that can still be read: a restore is often needed because something is damaged."""
     ids: set[str] = set()
@@ -31,11 +37,10 @@ def erased_so_far(keeper: Keeper, shelves: Iterable[Path]) -> set[str]:
     return ids
 
 
-def erase_again(volume: Volume, memory_folder: Path | None, ids: set[str]) -> int:
-    """Returns how many of these entries the backup held."""
+def erase_again(volume: Volume, memory_folder: Path | None, ids: set[str]) -> ErasedAgain:
     if not ids:
-        return 0
-    count = 0
+        return ErasedAgain(0, [])
+    count, held_by = 0, set[str]()
     with ExitStack() as files:
         ledger = files.enter_context(open_as_found(volume.ledger, "rw"))
         store = (
@@ -46,7 +51,8 @@ def erase_again(volume: Volume, memory_folder: Path | None, ids: set[str]) -> in
             if not (versions := all_versions(records, key)):
                 continue
             count += 1
-            redaction, _ = survey(records, key, versions)
+            redaction, holders = survey(records, key, versions)
+            held_by.update(holder.id for holder in holders)
             ledger.erase(redaction)
             volume_files.clean_databases(volume, redaction)
             if store:
@@ -55,4 +61,4 @@ def erase_again(volume: Volume, memory_folder: Path | None, ids: set[str]) -> in
                     cut_entry(path, key)
         if store and count:
             compact_copy(store)
-    return count
+    return ErasedAgain(count, sorted(held_by - ids))

@@ -78,12 +78,23 @@ def test_an_entry_erased_since_the_backup_is_erased_again(world, shelf, state, l
     erase(world.keeper(), key)
     assert (shelf / "erased-ids.txt").read_text() == f"{key}\n"
 
-    assert go_back(world, file, losing=[world.data] if loses_volume else []).erased_again == 1
+    assert go_back(world, file, losing=[world.data] if loses_volume else []).erased_again == (1, [])
 
     assert world.store.rows() == others
     files = [path for path in world.root.rglob("*") if path.is_file() and path != file]
     assert [path for path in files if "心脏".encode() in path.read_bytes()] == []
     assert (world.data / "erased-ids.txt").read_text() == f"{key}\n"
+
+
+def test_an_entry_that_comes_back_with_erased_text_in_it_is_named(world, shelf):
+    key, other = world.store.add_all(
+        [PRIVATE, {"title": "近况", "content": PRIVATE["content"] + "现在爱跑步。"}]
+    )
+    file = backed_up(world, shelf)
+    world.store.update(other, content="现在爱跑步。")
+    erase(world.keeper(), key)
+    close_dsh(world)
+    assert f"Edit or erase them: {other}" in world.cli("backup", "restore", file, "--yes")
 
 
 def test_mnemes_keys_stay_out_and_a_restore_says_what_to_enter_again(world, shelf):

@@ -127,7 +127,7 @@ def test_its_backup_is_the_last_good_one_until_the_next(world, archive):
 def test_what_has_been_erased_since_does_not_come_back_with_its_backup(world, archive):
     for key in "private", "trivia":
         erase(world.keeper(), key)
-    assert restore_backup(world.keeper(), plan_restore(world.keeper(), archive)).erased_again == 2
+    assert restore_backup(world.keeper(), plan_restore(world.keeper(), archive)).erased_again.entries == 2
     files = [path for path in world.root.rglob("*") if path.is_file()]
     assert [path for path in files if "心脏".encode() in path.read_bytes()] == []
     with world.keeper().ledger() as ledger:

@@ -10,10 +10,12 @@ from jobs.engine.vanishing import notice_vanished
 from jobs.erase.job import erase
 from jobs.persona.switch import use_persona
 from jobs.purge.job import purge
+from jobs.runner.ticks import Ticks
 from jobs.triage.job import triage
 from jobs.undo.job import restore
 from tests.support.deciding import fold
 from tests.support.stores import ALLERGY, LONG, SHORT, TRIVIA, UNCLEAR, MnemeStore
+from tests.support.world import wait_for
 
 NOTES = [{"title": f"笔记 {n}", "content": f"第 {n} 条。"} for n in range(30)]
 
@@ -141,3 +143,11 @@ def test_a_damaged_copy_stops_no_job_and_is_made_afresh(world):
 def test_it_does_not_wait_for_a_job_that_holds_the_store(world):
     with world.keeper().volume.locked("store"):
         assert not notice_vanished(world.keeper())
+
+
+def test_the_runner_notices_it_at_its_next_poll(world):
+    key, _ = world.store.add_all([ALLERGY, UNCLEAR])
+    ticks = Ticks(world.keeper())
+    ticks.store()
+    delete(world, key)
+    wait_for(lambda: ticks.store() or world.logged("entry.vanished", memory=key))

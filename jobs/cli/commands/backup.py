@@ -16,7 +16,7 @@ from jobs.core.clock import to_iso
 from jobs.core.errors import KeeperError, UsageError
 from jobs.core.host import on_host
 from jobs.reports.status.words import local_time
-from jobs.reports.summary import one_line
+from jobs.reports.summary import harmless, one_line
 
 
 @KeeperConsole.command("create")
@@ -71,10 +71,12 @@ def restore_command(console: KeeperConsole, file: Path, dry_run: bool, yes: bool
             raise KeeperError("restore_declined")
     folders, erased = restore_backup(console.keeper, plan)
     lines = [console.say("backup.set_aside", path=folder) for folder in folders]
-    if erased:
-        lines.append(console.say("backup.erased_again", count=erased))
+    if erased.entries:
+        lines.append(console.say("backup.erased_again", count=erased.entries))
+    if erased.held_by:
+        lines.append(console.say("backup.erased_but_held", ids=harmless(", ".join(erased.held_by))))
     console.show(
-        _as_json(plan) | {"restored": True, "set_aside_in": folders, "erased_again": erased},
+        _as_json(plan) | {"restored": True, "set_aside_in": folders, "erased_again": erased._asdict()},
         [*lines, console.say("backup.restored"), *_keys_to_enter(console, plan)],
     )
 
