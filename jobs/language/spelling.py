@@ -81,15 +81,33 @@ def _is_same_spelling(first: _Spelling, second: _Spelling) -> bool:
 def _differ_in_characters(first: str, second: str) -> bool:
     """Two characters that fold to one are the same only between a Traditional and a Simplified text."""
     ours, theirs = set(_HAN.findall(first)), set(_HAN.findall(second))
-    written = {fold(char): char for char in ours - theirs}
-    pairs = [(written[fold(char)], char) for char in theirs - ours if fold(char) in written]
+    if all(fold(char) == char for char in ours | theirs):
+        return False
+    written = _characters_by_place(first)
+    found = {
+        (min(written[place]), char)
+        for place, chars in _characters_by_place(second).items()
+        if place in written
+        for char in chars - written[place]
+    }
     # Both forms of a declared variant are in use in one script.
-    pairs = [pair for pair in pairs if set(pair) not in _variants()]
+    pairs = [pair for pair in found if set(pair) not in _variants()]
     if not pairs:
         return False
     return not (
         _changes_script(ours, theirs, pairs) or _changes_script(theirs, ours, [pair[::-1] for pair in pairs])
     )
+
+
+def _characters_by_place(text: str) -> dict[tuple[str, str, str], set[str]]:
+    """A place is a folded character with its neighbour on one side."""
+    chars = _HAN.findall(text)
+    folded = ["", *map(fold, chars), ""]
+    found = defaultdict(set)
+    for char, before, own, after in zip(chars, folded, folded[1:], folded[2:], strict=False):
+        found[before, own, ""].add(char)
+        found["", own, after].add(char)
+    return found
 
 
 def _changes_script(traditional: set[str], simplified: set[str], pairs: list[tuple[str, str]]) -> bool:

@@ -13,6 +13,8 @@ from jobs.language.text import squash
 PROMPT_CHARS = 300
 _CLOSING_MARKS = "。！？；.!?;"
 _STATEMENT_WORDS = 5
+# Sentences are compared word by word only with this many others, and a longer one is kept whole.
+_SENTENCES_COMPARED, _SENTENCE_CHARS = 40, 300
 _ANOTHER_SUBJECT = re.compile(
     r"[他她它牠]|^ *(?:and |but )?(?:[A-Z]|(?:he|she|it|they|who|which|whose|the)\b)"
 )
@@ -51,7 +53,7 @@ def leans_back(sentence: str) -> bool:
 def combined_text(kept: str, *added: str) -> str:
     """`kept`, with what the `added` texts say and it does not. Every word is taken from one of them."""
     prose = [text for text in added if not _has_structure(text)]
-    text, gained = _with_sentences(kept, prose, extends=True)
+    text, gained = _with_sentences(kept, prose, extends=len(kept) < PROMPT_CHARS)
     if len(_joined([text, *gained])) > PROMPT_CHARS:
         text, gained = _with_sentences(kept, prose, extends=False)
     text = _placed(text, _joined(gained)) if gained else text
@@ -90,29 +92,29 @@ def _is_structure(line: str) -> bool:
 def _with_sentences(kept: str, texts: list[str], extends: bool) -> tuple[str, list[str]]:
     """`kept`, and the sentences that it gains. With `extends`, new clauses join the sentence that they go on from."""
     gained: list[str] = []
+    known = sentences(kept)
     for text in texts:
         follows_a_new_one = False
         for sentence in sentences(text):
-            if follows_a_new_one and leans_back(sentence):
-                gained.append(sentence)
-                continue
-            follows_a_new_one = False
-            known = [*sentences(kept), *gained]
-            if sentence in known or any(covers(own, sentence) for own in known):
-                continue
-            sentence = _without_known_ending(sentence, known)
-            if extends and (longer := _extended(kept, sentence)):
-                kept = longer
-            else:
-                gained.append(sentence)
-                follows_a_new_one = True
+            if not (follows_a_new_one and leans_back(sentence)):
+                follows_a_new_one = False
+                compared = known[:_SENTENCES_COMPARED] if len(sentence) <= _SENTENCE_CHARS else []
+                if sentence in known or any(covers(own, sentence) for own in compared):
+                    continue
+                known.append(sentence)
+                sentence = _without_known_ending(sentence, compared)
+                if extends and (longer := _extended(kept, sentence)):
+                    kept = longer
+                    continue
+            gained.append(sentence)
+            follows_a_new_one = True
     return kept, gained
 
 
 def _without_known_ending(sentence: str, known: list[str]) -> str:
     """Its last clauses go if they are known, and what leads up to them is a statement by itself."""
     claims, closing = claims_of(sentence), sentence[len(sentence.rstrip(_CLOSING_MARKS)) :]
-    for count in range(1, len(claims)):
+    for count in range(1, len(claims) if known else 0):
         lead, rest = _texts(claims[:count], claims[count:])
         if _is_a_statement(claims[:count]) and any(covers(own, rest) for own in known):
             return lead[:-1] + closing
@@ -137,7 +139,7 @@ def _texts(*runs: list[Claim]) -> list[str]:
 def _extended(kept: str, sentence: str) -> str | None:
     """If the sentence opens with what one of `kept` says, `kept` with that one running on as it does."""
     claims = claims_of(sentence)
-    if "```" in kept:
+    if "```" in kept or len(kept) + len(sentence) > 2 * PROMPT_CHARS:
         return None
     for own in sentences(kept):
         for count in range(len(claims) - 1, 0, -1):
@@ -161,15 +163,16 @@ def _placed(kept: str, gain: str) -> str:
     kept = kept.replace("\r\n", "\n").strip()
     # After a list, a line with no gap before it would read as part of the last item.
     at_end = f"{kept}\n\n{gain}" if _is_structure(blocks(kept)[-1]) else _joined([kept, gain])
-    if len(at_end) <= PROMPT_CHARS or len(gain) > PROMPT_CHARS // 2:
+    if len(at_end) <= PROMPT_CHARS:
         return at_end
+    room = PROMPT_CHARS - len(gain) - 1
     prose = "\n".join(takewhile(lambda line: not _is_structure(line), blocks(kept)))
-    for end in reversed(list(SENTENCE_END.finditer(prose, 0, PROMPT_CHARS - len(gain) - 1))):
+    for end in reversed(list(SENTENCE_END.finditer(prose, 0, room))):
         before, after = kept[: end.start()], kept[end.end() :]
-        if end.end() < PROMPT_CHARS - len(gain) - 1 and not leans_back(after):
+        if end.end() < min(room, len(kept)) and not leans_back(after):
             opening = _joined([before, gain])
             return f"{opening}\n{after}" if "\n" in end[0] else _joined([opening, after])
-    return f"{gain}\n{kept}"
+    return f"{gain}\n{kept}" if len(gain) <= PROMPT_CHARS // 2 else at_end
 
 
 def _woven(ours: list[str], theirs: list[str]) -> str:

@@ -58,6 +58,7 @@ LONG = " ".join(f"Shelf {number} holds the maps of district {number}." for numbe
         ("用户的妹妹对虾过敏。", "用户对虾过敏。", "用户的妹妹对虾过敏。用户对虾过敏。"),
         ("小李怕猫，小王怕狗。", "小李怕狗。", "小李怕猫，小王怕狗。小李怕狗。"),
         ("Likes tea, hates coffee.", "Likes coffee.", "Likes tea, hates coffee. Likes coffee."),
+        ("早5毫克晚10毫克。", "早10毫克晚5毫克。", "早5毫克晚10毫克。早10毫克晚5毫克。"),
         ("同事叫王乾。", "同事叫王干。", "同事叫王乾。同事叫王干。"),
         ("a {\n}", "b {\r\n}\n", "a {\n}\nb {\n}"),
     ],

@@ -119,6 +119,7 @@ def test_entries_that_say_the_same_may_merge(survivor, member):
         ("小李来吃饭，对花生过敏。", "对花生过敏。", "differs_condition"),
         ("用户的同事叫王乾", "用户的同事叫王干", "differs_wording"),
         ("用戶的同事叫王乾", "用户的同事叫王干", "differs_wording"),
+        ("同事叫王乾。他很能干。", "同事叫王干。", "differs_wording"),
         ("房东姓范", "房东姓範", "differs_wording"),
         ("邻居叫李雲", "邻居叫李云", "differs_wording"),
         ("老師姓鍾", "老師姓鐘", "differs_wording"),

@@ -55,11 +55,14 @@ def all_words(claims: Iterable[Claim]) -> set[str]:
 def covers(holder: str, sentence: str) -> bool:
     """Whether one sentence has all the words of another, for the same subject and under the same conditions.
 
-    It ignores their order, so it is no proof that they mean the same. It serves once someone has said that they do.
+    It ignores the order of words, so it is no proof that they mean the same. It serves once someone has said that they do.
     """
     ours, theirs = map(_bare_claims, (holder, sentence))
     if not theirs or not all_words(theirs) <= all_words(ours) or spelled_differently(holder, sentence):
         return False
+    figures = iter(word for claim in ours for word in claim.words)
+    if not all(word in figures for claim in theirs for word in claim.words if is_figure(word)):
+        return False  # in another order they may count other things
     last = max(place for place, claim in enumerate(ours) if not all_words(theirs).isdisjoint(claim.words))
     is_as_wide = limits(ours[: last + 1]) <= all_words(theirs)
     return is_as_wide and all(_is_among(claim, ours) for claim in theirs)
@@ -76,6 +79,7 @@ def is_figure(word: str) -> bool:
     return word[-1].isdigit()
 
 
+@lru_cache(_TEXTS_REMEMBERED)
 def _bare_claims(sentence: str) -> list[Claim]:
     bare = (claim._replace(words=words_of(claim.reduced, "phrasing")) for claim in claims_of(sentence))
     return [claim for claim in bare if claim.words]

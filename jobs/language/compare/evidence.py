@@ -17,6 +17,7 @@ from jobs.language.text import word_file
 _SHARE_OF_A_REPEAT = 0.6
 _SHARE_OF_A_CHANGE = 0.4
 _SHARE_OF_A_STAGE = 0.5
+_CLAUSES_OF_ONE_FACT = 3
 # Longer entries get no suggestion, and are read only this far.
 _READ_CHARS = 1000
 _ENTRIES_REMEMBERED = 16
@@ -30,7 +31,7 @@ class _Retraction(NamedTuple):
 
 
 def sign_of_conflict(older: Gist, newer: Gist, one_topic: bool = False) -> str | None:
-    """A reason code, if the two may not both be true. With `one_topic`, they need share no word."""
+    """A reason code, if the two may not both be true. With `one_topic`, a short one need share no word."""
     ours, theirs = _claims(older), _claims(newer)
     if any(_bears_on(older, found._replace(lead="", is_a_value=False)) for found in _retractions(newer)):
         return "newer_changes"
@@ -40,7 +41,8 @@ def sign_of_conflict(older: Gist, newer: Gist, one_topic: bool = False) -> str |
     if is_denied and not _fill_one_frame(ours[:1], theirs[:1]):
         return "differs_negation"
     share = _share(ours, _known_to(newer))
-    if _tells_of(newer, older, "changes") and (one_topic or share >= _SHARE_OF_A_CHANGE):
+    is_about_it = share >= _SHARE_OF_A_CHANGE or (one_topic and len(ours) <= _CLAUSES_OF_ONE_FACT)
+    if is_about_it and _tells_of(newer, older, "changes"):
         return "newer_changes"
     if _differ_only_in_figures(ours, theirs):
         return "differs_number"
@@ -51,7 +53,7 @@ def sign_of_conflict(older: Gist, newer: Gist, one_topic: bool = False) -> str |
 
 
 def may_repeat(first: Gist, second: Gist) -> bool:
-    """Whether one has nearly all the other's words and all its figures, and not in a frame that both merely fill."""
+    """Whether one has most of the other's words and all its figures, and not in a frame that both merely fill."""
     ours, theirs = _claims(first), _claims(second)
     if _have_other_subjects(first, second) or _fill_one_frame(ours, theirs):
         return False
