@@ -136,6 +136,8 @@ def test_users_text_stays_text_and_every_page_fits_a_phone_with_nothing_from_the
         "/memories",
         f"/memories?text={SCRIPT[:8]}",
         f"/memories/{key}",
+        f"/edit/{key}",
+        "/changes?days=90",
         "/purge",
         "/settings",
         "/setup",

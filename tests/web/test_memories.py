@@ -54,6 +54,7 @@ def test_a_secret_is_masked_on_every_page_until_asked_for(world, visit, page):
         "title": f"邮箱密码是 {PASSWORD}",
         "content": f"邮箱密码是 {PASSWORD}。",
         "content_history": history,
+        "tags": [PASSWORD],
     }
     key, _, bare = world.store.add_all([told, told, {"title": "Wi-Fi password", "content": PASSWORD}])
     world.store.add(told, archived=1, importance=1, days_ago=40)
@@ -66,6 +67,8 @@ def test_a_secret_is_masked_on_every_page_until_asked_for(world, visit, page):
         "/memories?text=密码",
         f"/memories/{key}",
         f"/decisions/{run}",
+        f"/edit/{key}",
+        "/changes",
         "/review",
         "/purge",
     ):

@@ -183,3 +183,18 @@ def test_what_was_undone_is_in_no_count_on_status(world, visit, page):
     visitor.open("/")
     expect(page.locator("#jobs .figures dd")).to_have_text(["1", "1"])
     expect(page.locator(".chart rect")).to_have_class(["archive", "merge"])
+
+
+def test_an_undo_says_what_happened_to_each_entry(world, visit, page):
+    restored, other = world.store.add_all(
+        [{"title": f"心跳{n}", "content": "HEARTBEAT_OK"} for n in range(2)]
+    )
+    run = triage(world.keeper()).id
+    visitor = visit(f"/memories/{restored}")
+    visitor.press("恢复")
+    visitor.open(f"/decisions/{run}")
+    visitor.press("撤销这次运行")
+    expect(page.locator("#skipped")).to_contain_text("它已经是那次运行之前的样子")
+    visitor.open(f"/memories/{other}")
+    expect(page.locator(".list > li").first).to_contain_text("撤销后回到了原来的样子")
+    expect(page.locator(".list > li.undone .badge")).to_have_text(["归档"])
