@@ -25,8 +25,8 @@ ENOUGH_TO_VOUCH = 0.85
 ENOUGH_FOR_ANOTHER_SENTENCE = 0.93
 # The other classifier has a veto: this is the most that it may give to the entry's lasting.
 MOST_LASTING = 0.4
-# The same for a routine visit to a clinic, which always reads a little like a health fact.
-MOST_LASTING_FOR_A_VISIT = 0.7
+# The same for one clause with an hour or a clinic in it: a meeting reads a little like work, and a check-up like health.
+MOST_LASTING_IF_BARE = 0.7
 # In Chinese characters. A longer text has room for something lasting.
 CERTAIN_LENGTH = 64
 FOLLOW_UP_LENGTH = 12
@@ -141,8 +141,10 @@ class DatedText:
         if not self._is_recognised(end) or self._chance < ENOUGH_WHEN_RECOGNISED:
             return False
         kind = chances(self._gist)
-        is_a_bare_visit = "clinical" in signs_of(self._gist) and len(self._clauses) == 1
-        if kind.personal + kind.project > (MOST_LASTING_FOR_A_VISIT if is_a_bare_visit else MOST_LASTING):
+        is_bare = len(self._clauses) == 1 and (
+            "clinical" in signs_of(self._gist) or CLOCK.search(self._marked)
+        )
+        if kind.personal + kind.project > (MOST_LASTING_IF_BARE if is_bare else MOST_LASTING):
             return False
         return not self._has_unexplained_clause or self._chance >= ENOUGH_TO_VOUCH
 
