@@ -20,6 +20,7 @@ PARTS = {
     "quality": quality.scores,
     "lives": quality.lives,
     "triage": triage.at_scale,
+    "repeated": triage.repeated,
     "incremental": triage.incremental,
     "long": triage.long_entries,
     "lock": triage.lock_times,
