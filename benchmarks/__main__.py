@@ -26,7 +26,7 @@ PARTS = {
     "lock": triage.lock_times,
     "plugin": through_plugin.through_plugin,
     "safety": safety.safety_net,
-    "secrets": confidential.secrets_and_erase,
+    "secrets": confidential.secrets,
     "removing": removing.erasing_and_vanishing,
     "backup": backup.against_tar,
     "search": search.among_many,

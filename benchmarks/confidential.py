@@ -108,7 +108,7 @@ def _examine(text: str) -> object:
     return masked(text), hints_at_secret(text, ""), code_spans(text)
 
 
-def secrets_and_erase(folder: Path) -> None:
+def secrets(folder: Path) -> None:
     leaks(folder)
     rows = [json.loads(line) for path in LIVES.glob("*.jsonl") for line in path.read_bytes().splitlines()]
     times = [_seconds(partial(holds_secret, row["content"], row["title"])) * 1e6 for row in rows]
