@@ -25,6 +25,8 @@ BOTH_WAYS = (
 )
 BOTH_WAYS_WHEN_LONG = (
     "triage/test_job.py",
+    "triage/test_parts.py",
+    "review/test_suggesting.py",
     "runner/test_tools.py",
     "mneme/test_mirror.py",
     "persona/",
