@@ -88,7 +88,7 @@ def test_an_entry_with_a_secret_is_named_by_its_id_alone(world):
 
 def test_with_no_model_doctor_offers_dshs_own_and_says_what_it_would_be_sent(world):
     (advice,) = [found.message for found in examine(world.keeper()) if found.check == "model"]
-    assert "KEEPER_LLM_PROVIDER=dsh" in advice
+    assert f"`llmProvider: dsh` in {world.data / 'keeper.yml'}" in advice
     assert "never the diary" in advice
 
 
