@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from jobs.confidential.finding import (
     holds_secret,
+    likely_spans,
     masked,
     might_hold_secret,
     secret_values,
@@ -19,7 +20,21 @@ def has_secret(memory: Memory) -> bool:
 
 def masked_memory(memory: Memory) -> Memory:
     """For showing only. A secret is also masked where the title, the body or a tag repeats it with no label."""
-    if not (values := _values_in(memory)):
+    return _without(memory, _values_in(memory))
+
+
+def masked_for_export(memory: Memory) -> Memory:
+    """Also without the codes that only look like secrets, since an export gets passed on."""
+    likely = {
+        text[start:end]
+        for text, title in ((memory.title, ""), (memory.content, memory.title))
+        for start, end in likely_spans(text, title)
+    }
+    return _without(memory, _values_in(memory) | likely)
+
+
+def _without(memory: Memory, values: set[str]) -> Memory:
+    if not values:
         return memory
     return replace(
         memory,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from jobs.confidential.formats import find_formats
-from jobs.confidential.hints import hints_at_secret
+from jobs.confidential.hints import hints_at_secret, suspect_codes
 from jobs.confidential.numbers import find_numbers
 from jobs.confidential.secret import Secret
 from jobs.confidential.stated import find_stated
@@ -63,6 +63,16 @@ def find_secrets(text: str, title: str = "") -> list[Secret]:
 def find_suspects(text: str, title: str = "") -> list[Secret]:
     """What in `text` only might be a secret."""
     return [secret for secret in _candidates(text, title) if not secret.certain and secret.start >= 0]
+
+
+def likely_spans(text: str, title: str = "") -> list[tuple[int, int]]:
+    """Where `text` has a secret or a code that looks like one. They may overlap."""
+    body = len(title) + 1
+    codes = suspect_codes(narrowed(f"{title}\n{text}"), title)
+    spans = [(code.start - body, code.end - body) for code in codes]
+    spans += [(secret.start, secret.end) for secret in _candidates(text, title)]
+    inside = {(max(start, 0), end) for start, end in spans if end > 0}
+    return sorted((start, end) for start, end in inside if any(map(str.isalnum, text[start:end])))
 
 
 def holds_secret(text: str, title: str = "") -> bool:

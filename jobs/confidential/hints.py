@@ -4,6 +4,7 @@ Such an entry is kept from models and from the brief. It is not flagged, since a
 """
 
 import re
+from collections.abc import Iterator
 
 from jobs.confidential.codes import Code, find_codes
 from jobs.confidential.values import describes_secret, is_called_something_else, is_harmless, narrowed
@@ -49,7 +50,12 @@ _CONTEXTS = {name for _, contexts in _IN_WORDS for name in contexts}
 
 def hints_at_secret(text: str, title: str) -> bool:
     whole = narrowed(f"{title}\n{text}")
-    return _hints_at_words(whole, title) or any(_is_suspect(code, whole, title) for code in find_codes(whole))
+    return _hints_at_words(whole, title) or any(suspect_codes(whole, title))
+
+
+def suspect_codes(whole: str, title: str) -> Iterator[Code]:
+    """`whole` is the title, a line break and the text, narrowed."""
+    return (code for code in find_codes(whole) if _is_suspect(code, whole, title))
 
 
 def _is_suspect(code: Code, text: str, title: str) -> bool:

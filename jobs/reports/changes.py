@@ -9,6 +9,7 @@ from jobs.core.clock import to_iso
 from jobs.core.memory import EDITING_REASONS, Memory
 from jobs.engine.keeper import Keeper
 from jobs.engine.removed import removed_entries
+from jobs.language.timing.saving import DATED_APPEND
 from jobs.ledger.database import Ledger
 from jobs.ledger.records import ARCHIVING_ACTIONS, DecisionRecord
 from jobs.mneme.store import Store
@@ -117,7 +118,7 @@ def _decided(record: DecisionRecord, now: Memory) -> ChangedEntry:
 
 def _changed(memory: Memory, when: str, **more: str | None) -> ChangedEntry:
     shown = masked_memory(memory)
-    return ChangedEntry(memory.id, shown.title, shown.content, when, **more)
+    return ChangedEntry(memory.id, shown.title, DATED_APPEND.sub("", shown.content), when, **more)
 
 
 def _lines(kind: str, section: Section, language: str) -> Iterator[str]:

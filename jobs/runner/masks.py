@@ -3,7 +3,7 @@
 It holds ids and positions, and no word of any entry. plugin/masks.js reads the values from the store.
 """
 
-from jobs.confidential.finding import find_secrets, holds_secret
+from jobs.confidential.finding import likely_spans
 from jobs.confidential.words import labels_in
 from jobs.core.encoding import to_text
 from jobs.core.files import replace_json
@@ -30,17 +30,19 @@ class Masks:
             # A row dated in the future must not vouch for those that are saved before then.
             if checked_up_to < version <= now:
                 checked_up_to = version
-            if (mark := hash((title, content))) in self._clean_texts or not holds_secret(content, title):
-                clean.add(mark)
-            else:
-                spans = {"title": _spans(title), "content": _spans(content, title)}
+            mark, spans = hash((title, content)), {}
+            if mark not in self._clean_texts:
+                spans = {"title": likely_spans(title), "content": likely_spans(content, title)}
+            if any(spans.values()):
                 entries.append({"id": key, "version": version, "spans": spans})
+            else:
+                clean.add(mark)
         self._clean_texts = clean
         masks = {
             "checkedUpTo": checked_up_to,
             "entries": entries,
             "settings": {
-                name: found for name in _INJECTED_SETTINGS if (found := _spans(store.setting(name)))
+                name: found for name in _INJECTED_SETTINGS if (found := likely_spans(store.setting(name)))
             },
             "labels": labels_in(_LABEL_GROUPS),
         }
@@ -50,7 +52,3 @@ class Masks:
 def _as_text(value: object) -> str:
     """mneme injects a malformed row too."""
     return to_text(value) if isinstance(value, bytes) else str(value)
-
-
-def _spans(text: str, title: str = "") -> list[tuple[int, int]]:
-    return [(secret.start, secret.end) for secret in find_secrets(text, title)]

@@ -114,6 +114,12 @@ def test_an_export_keeps_an_entry_from_becoming_markup(world):
     assert text.endswith("  \\# 标题\n  \\<img src=x\\>\n  \\---\n")
 
 
+def test_an_export_masks_a_code_that_only_looks_like_a_secret(world):
+    world.store.add(title="手机", content="手机解锁是 839201")
+    with (keeper := world.keeper()).store() as store:
+        assert export(keeper, store)["entries"][0]["content"] == "手机解锁是 ••••••"
+
+
 def test_the_commands_mask_secrets_unless_they_are_asked_for(world):
     key, gone = world.store.add_all([PASSWORD, ALLERGY])
     world.store.sql("INSERT INTO user_settings VALUES ('rules', ?)", json.dumps(["先给结论"]))

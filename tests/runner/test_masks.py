@@ -51,6 +51,15 @@ def test_secrets_are_masked_and_the_rest_is_left_as_it_is(world, check):
     assert masked(world, [f"an overview repeats {PASSWORD}"]) == [f"an overview repeats {MASK}"]
 
 
+def test_a_code_that_only_looks_like_a_secret_is_masked_too(world, check):
+    add(world, ["手机解锁是 839201", "行李箱的锁是 739", "快递重 739 克"])
+    check()
+    assert masked(world, ["手机解锁是 839201", "行李箱的锁是 739，快递重 739 克"]) == [
+        f"手机解锁是 {MASK}",
+        f"行李箱的锁是 {MASK}，快递重 739 克",
+    ]
+
+
 def test_the_file_holds_no_word_of_an_entry(world, check):
     (key,) = add(world, [f"Zebra: the password is {PASSWORD}"])
     check()
