@@ -7,6 +7,7 @@ from jobs.brief.job import refresh_brief
 from jobs.core.files import signature
 from jobs.engine.keeper import Keeper
 from jobs.mneme.access.direct import FRESH_NS
+from jobs.triage.inputs import today_of
 
 
 class Following:
@@ -30,8 +31,7 @@ class Following:
         keeper, access = self._keeper, self._keeper.access
         if not (store := access.change_token() or access.waits_for_dsh()):
             return None
-        today = keeper.clock().astimezone(keeper.settings.zone).date()
-        return store, self._choices_and_answers(), keeper.settings, today
+        return store, self._choices_and_answers(), keeper.settings, today_of(keeper)
 
     def _choices_and_answers(self) -> int:
         """The ledger is also written for many reasons that leave the brief as it is."""

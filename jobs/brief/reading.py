@@ -44,7 +44,7 @@ class Passage(NamedTuple):
     key: str
     text: str
     saved: str  # a time
-    day: str
+    day: str  # of saving, in the person's zone
     is_dated: bool  # its words mislead without their day
     ends: str  # the day after which it is over, if there is one
     group: str

@@ -4,6 +4,7 @@ import pytest
 
 from jobs.brief.telling import brief_of, left_out, recall_of
 from jobs.engine.pins import pin
+from jobs.ledger.seen import OpenCase
 from jobs.triage.job import triage
 from tests.support.stores import ALLERGY, LONG, PROJECT, SHORT, TRIVIA, stamp
 
@@ -177,3 +178,13 @@ def test_a_models_rank_and_cues_count_but_it_writes_no_text_and_cannot_lower_an_
     assert groups(told)[:2] == [("vital", allergy), ("manner", grief)]
     assert "walkies" not in told.text
     assert [item.id for item in recall_of(build(brief_chars=0), "walkies").items] == [grief]
+
+
+def test_of_two_wordings_that_triage_takes_for_one_fact_the_older_is_left_to_recall(world, build):
+    old = world.store.add(title="Tea", content="The user likes jasmine tea.", days_ago=9)
+    new = world.store.add(title="Tea", content="The user really enjoys a pot of jasmine tea.")
+    with world.keeper().ledger() as ledger:
+        ledger.seen.update_cases([], [OpenCase(old, new, "differs_wording", "", "")])
+    index = build()
+    assert [item.id for item in brief_of(index).items] == [new]
+    assert [item.id for item in recall_of(index, "jasmine").items] == [old]
