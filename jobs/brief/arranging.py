@@ -72,7 +72,7 @@ class Arrangement:
         # That an item is outdated or repeated is a guess, so it only costs its rank.
         for number in filter(self._may_be_lowered, doubted):
             order, demerit, weight = self._standings[number]
-            self._standings[number] = Standing(max(order, _ORDER["personal"]), demerit + _DOUBT, weight)
+            self._standings[number] = Standing(order, demerit + _DOUBT, weight)
 
     def items(self, revision: Callable[[Memory], str]) -> list[Item]:
         order, newer = self._order(), all_newer(self._links)

@@ -119,16 +119,23 @@ def _standing(gist: Gist, marks: Mapping[str, Set[str]], nature: Nature | None) 
         if nature.kind == "passing":
             return "", 0, PASSING_WEIGHT
         return "personal" if nature.rank == 2 else "project", merit, 1
-    if kind.passing > 0.5 and memory.importance < IMPORTANT and signs.isdisjoint(_LASTING_SIGNS):
+    if kind.passing > 0.5 and memory.importance < IMPORTANT and not _may_last(signs):
         return "", 0, PASSING_WEIGHT
+    if "address" in marks and personal > (_MAYBE_PERSONAL if "person" in signs else _PERSONAL):
+        return "vital" if is_about_health else "manner", merit + _FIRST, 1
     if personal < _PERSONAL or kind.errand > 0.5:
         return "" if memory.type in ("history", "document") else "project", merit, 1
     if is_about_health:
         return "vital", merit, 1
-    is_a_rule = "rule" in marks or not signs.isdisjoint(("exempt", "communication"))
-    if "address" in marks or (is_a_rule and personal > _SURELY_PERSONAL):
-        return "manner", merit + _FIRST * ("address" in marks), 1
+    if "rule" in marks or (personal > _SURELY_PERSONAL and not signs.isdisjoint(("exempt", "communication"))):
+        return "manner", merit + ("rule" in marks), 1
     return "personal", merit, 1
+
+
+def _may_last(signs: Set[str]) -> bool:
+    """To the classifier, a short taste in food reads much like a remark on lunch."""
+    is_taste = "taste" in signs and signs.isdisjoint(("moment", "recent", "whim"))
+    return is_taste or not signs.isdisjoint(_LASTING_SIGNS)
 
 
 def _room_taken(gist: Gist) -> float:

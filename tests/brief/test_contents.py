@@ -29,6 +29,25 @@ def test_pins_health_and_names_come_first_however_old_or_low_then_tastes_then_pr
     ]  # fmt: skip
 
 
+@pytest.mark.parametrize("kind", ["preference", "project", "history"])
+def test_what_can_harm_or_offend_leads_whatever_its_type(world, build, kind):
+    wanted = {
+        "今天才知道用户吃荞麦会喉咙发紧、喘不上气。": "vital",
+        "Carries an EpiPen because of wasp stings.": "vital",
+        "Keeps strictly halal.": "vital",
+        "The user is called Priya.": "manner",
+        "请用粤语回答": "manner",
+        "Never delete files without asking.": "manner",
+    }
+    world.store.add_all({"type": kind, "title": "", "content": text, "importance": 1} for text in wanted)
+    assert {item.line.removeprefix(f"({item.day}) "): item.group for item in build().items} == wanted
+
+
+def test_a_short_taste_stands_in_the_brief_and_a_remark_on_lunch_does_not(world, build):
+    taste, _ = world.store.add_all([{"title": "Pizza", "content": "Loves pizza."}, TRIVIA])
+    assert groups(brief_of(build())) == [("personal", taste)]
+
+
 def test_a_pin_made_in_mneme_counts_too(world, build):
     key = world.store.add(TRIVIA)
     world.store.sql("CREATE TABLE pinned_memories (memory_id TEXT)")
@@ -184,7 +203,7 @@ def test_of_two_wordings_that_triage_takes_for_one_fact_the_older_is_left_to_rec
     old = world.store.add(title="Tea", content="The user likes jasmine tea.", days_ago=9)
     new = world.store.add(title="Tea", content="The user really enjoys a pot of jasmine tea.")
     with world.keeper().ledger() as ledger:
-        ledger.seen.update_cases([], [OpenCase(old, new, "differs_wording", "", "")])
+        ledger.seen.update_cases([], [OpenCase(old, new, "differs_wording", "")])
     index = build()
     assert [item.id for item in brief_of(index).items] == [new]
     assert [item.id for item in recall_of(index, "jasmine").items] == [old]

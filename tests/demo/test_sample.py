@@ -14,5 +14,6 @@ def test_the_sample_shows_what_triage_can_do_with_no_model(world):
     assert [case.suggestion.verb for case in backlog(keeper, kind="conflict").cases] == ["supersede"] * 2
     build_brief(keeper)
     assert "猕猴桃过敏" in brief_of(read_index(keeper.volume)).items[0].line
+    assert "manner" in [item.group for item in read_index(keeper.volume).items if "小禾" in item.line]
     assert "少用感叹号" in brief_of(read_index(keeper.volume)).text
     assert "民宿" in recall_of(read_index(keeper.volume), "帮我挑一家酒店").text
