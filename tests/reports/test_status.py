@@ -235,7 +235,7 @@ def test_a_nightly_failure_opens_status_with_its_cause_and_fix_and_otherwise_gai
     assert overview(ticks.keeper).as_json()["backups"]["last_good"]["bytes"] > 0
 
     next(backups.iterdir()).unlink()
-    world.clock.advance(days=1)
+    step(world, ticks, days=1)
     ticks.nightly("backup")
     ticks.heartbeat()
     health_line, trouble, *_ = words(ticks.keeper).splitlines()
