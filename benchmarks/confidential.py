@@ -22,7 +22,7 @@ from typing import NamedTuple
 import click
 
 from benchmarks.measuring import configure, report
-from jobs.confidential.finding import holds_secret, masked, might_hold_secret
+from jobs.confidential.finding import holds_secret, masked, might_hold_secret, without_bare_codes
 from jobs.confidential.hints import hints_at_secret
 from jobs.core.memory import MAX_ENTRY_CHARS
 from jobs.llm.masking import code_spans
@@ -93,7 +93,9 @@ def leaks(folder: Path, path: Path = DEVELOPMENT) -> None:
     print(f"{path.name}: {len(secrets)} secrets, {len(ordinary)} ordinary entries")
     left = sum(_leaves(sample, sent[sample]) for sample in secrets)
     report("Secrets that reach a model, whole or in part", left, "", len(secrets) / 20)
-    report("  that the brief could tell", sum(not might_hold_secret(s.content, s.title) for s in secrets), "")
+    tellable = [s for s in secrets if not might_hold_secret(s.content, s.title)]
+    told = sum(_leaves(s, "\n".join(map(without_bare_codes, (s.title, s.content)))) for s in tellable)
+    report("  that the brief could tell", told, "", len(secrets) / 20)
     report("  that are flagged", sum(holds_secret(s.content, s.title) for s in secrets), "")
     report("Ordinary entries that reach no model", sum(not sent[sample] for sample in ordinary), "")
     report("  that the brief withholds", sum(might_hold_secret(s.content, s.title) for s in ordinary), "")

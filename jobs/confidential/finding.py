@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from jobs.confidential.formats import find_formats
-from jobs.confidential.hints import hints_at_secret, suspect_codes
+from jobs.confidential.hints import bare_codes, hints_at_secret, suspect_codes
 from jobs.confidential.numbers import find_numbers
 from jobs.confidential.secret import Secret
 from jobs.confidential.stated import find_stated
@@ -92,6 +92,13 @@ def masked(text: str, title: str = "") -> str:
         parts += [text[position : secret.start], MASK]
         position = secret.end
     return "".join([*parts, text[position:]])
+
+
+def without_bare_codes(text: str) -> str:
+    """For the brief and recall, which go to a model with every session."""
+    for code in reversed(list(bare_codes(text))):
+        text = text[: code.start] + MASK + text[code.end :]
+    return text
 
 
 def secret_values(title: str, content: str) -> set[str]:

@@ -19,6 +19,11 @@ _NO_SECRET = re.compile(
     r"|[\da-f]{40}|#(?=.*[A-Fa-f])[\dA-Fa-f]{6}"
 )
 _PRODUCT = re.compile(r"[A-Z][A-Za-z-]{0,5}\d[\w.-]*|[a-z]\d-\w+")
+# Three characters at most, a price, or capitals and then figures, as in a course or a model: BIO214, AX3000T.
+_NAMES_A_THING = re.compile(
+    r".{1,3}|[A-Z]{0,3}\$\d+|[A-Z][A-Z.:-]{0,5}\d{1,5}(?:[A-Z]{1,3}\d?|(?:-\d\d?)+)?|\d\.\d\d?[a-d]"
+)
+_BRAND = re.compile(r"(?<![A-Za-z])[A-Z]{2,4} \Z")
 _STREET = re.compile(r" [A-Z][a-z]{1,20} [A-Z]")
 # A licence key, or a long number in groups.
 _GROUPS = re.compile(r"(?:[A-Z\d]{4,6}-){3,}[A-Z\d]{4,6}|(?:\d{4,6} ){3,}\d{3,6}")
@@ -58,12 +63,29 @@ def suspect_codes(whole: str, title: str) -> Iterator[Code]:
     return (code for code in find_codes(whole) if _is_suspect(code, whole, title))
 
 
-def _is_suspect(code: Code, text: str, title: str) -> bool:
-    before = text[max(0, code.start - 40) : code.start]
+def bare_codes(text: str) -> Iterator[Code]:
+    """Codes that a person could have chosen or been given as a secret, and that nothing shows to be public."""
+    text = narrowed(text)
+    for code in find_codes(text):
+        if not (code.is_familiar or _is_shown_harmless(code, text) or _NAMES_A_THING.fullmatch(code.text)):
+            is_model_number = code.text.isdigit() and _BRAND.search(text, max(0, code.start - 8), code.start)
+            if not (
+                is_model_number or is_called_something_else(text, code.start) or _STREET.match(text, code.end)
+            ):
+                yield code
+
+
+def _is_shown_harmless(code: Code, text: str) -> bool:
     if _NO_SECRET.fullmatch(code.text) or (is_harmless(code.text) and not _DIGITS.fullmatch(code.text)):
+        return True
+    before = text[max(0, code.start - 40) : code.start]
+    return bool(pattern(r"<public>(?:\s|#|<link>|number){0,4}\Z").search(before))
+
+
+def _is_suspect(code: Code, text: str, title: str) -> bool:
+    if _is_shown_harmless(code, text):
         return False
-    if pattern(r"<public>(?:\s|#|<link>|number){0,4}\Z").search(before):
-        return False
+    before = text[max(0, code.start - 40) : code.start]
     is_entered = pattern(r"<entering>(?:\s[a-z]+){0,2}[^!-~，。；]{0,4}[\s:\"'`“「*]{0,3}\Z").search(before)
     if is_called_something_else(text, code.start):
         return bool(is_entered) and before.endswith(" in ")  # "taps in 4821", unlike "in 2019"
