@@ -7,12 +7,11 @@ from flask.typing import ResponseReturnValue
 
 from jobs.reports.changes import WEEK_DAYS, recent_changes
 from jobs.reports.export import as_markdown, export
-from jobs.web.context import live, store_for_reading
+from jobs.web.context import PAGE_SIZE, live, store_for_reading
 
 blueprint = Blueprint("changes", __name__)
 
 PERIODS_DAYS = (1, WEEK_DAYS, 30, 90)
-ENTRIES_OF_A_KIND = 100
 
 
 @blueprint.get("/changes")
@@ -20,7 +19,7 @@ def show() -> ResponseReturnValue:
     keeper, days = live().keeper, request.args.get("days", WEEK_DAYS, int)
     days = min(max(days, 1), max(PERIODS_DAYS))
     with store_for_reading() as store, keeper.ledger() as ledger:
-        changes = recent_changes(keeper, store, ledger, days, ENTRIES_OF_A_KIND)
+        changes = recent_changes(keeper, store, ledger, days, PAGE_SIZE)
         states = store.states({entry.id for section in changes.values() for entry in section.entries})
     return render_template("changes.html", changes=changes, states=states, days=days, periods=PERIODS_DAYS)
 
