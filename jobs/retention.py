@@ -11,7 +11,6 @@ from jobs.engine.pairing import Pairing
 from jobs.engine.removed import read_old_purges
 from jobs.erase.record import note_erased
 from jobs.ledger.database import Ledger
-from jobs.ledger.kept_rows import open_removed
 from jobs.llm.providers.dsh import remove_abandoned
 from jobs.mneme.snapshot import time_taken
 
@@ -54,12 +53,10 @@ def _expire_snapshots(keeper: Keeper, timeline: Timeline) -> int:
 
 def _expire_records(keeper: Keeper, ledger: Ledger, timeline: Timeline) -> int:
     cutoff = timeline.now - timedelta(days=keeper.settings.history_days)
-    with open_removed(keeper.volume) as removed:
-        purges = removed.purges()
     needed = [
         run
         for run, started in ledger.runs.started_before(to_iso(cutoff)).items()
-        if timeline.corrected(from_iso(started) or cutoff) >= cutoff or run in purges
+        if timeline.corrected(from_iso(started) or cutoff) >= cutoff
     ]
     ledger.inbox.expire(to_iso(timeline.now - timedelta(days=REQUEST_ID_DAYS)))
     ledger.stores.expire(to_iso(cutoff))

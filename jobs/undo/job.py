@@ -34,6 +34,8 @@ _CHOICE_BY_REASON: dict[str, Kind] = {
 
 def undo(keeper: Keeper, run_id: str, dry_run: bool = False) -> Run:
     with start_run(keeper, "undo", dry_run=dry_run) as run, writing(run) as applier:
+        if run.ledger.runs.get(run_id) is None and _undo_unrecorded_purge(applier, run_id):
+            return run
         target = _run_on_this_store(applier, run_id)
         if not dry_run:
             run.ledger.runs.note(run.id, undoes=run_id)
@@ -172,6 +174,15 @@ def _undo_purge(applier: Applier, records: list[DecisionRecord]) -> list[Decisio
         elif record.memory not in kept:
             run.skip(record.memory, "snapshot_gone")
     return _revive(applier, [kept[record.memory] for record in waiting if record.memory in kept])
+
+
+def _undo_unrecorded_purge(applier: Applier, purge: str) -> bool:
+    """Its record has expired, or went with a lost ledger. False if no removed entry names that run."""
+    run = applier.run
+    entries = [entry for entry in removed_entries(run.keeper, run.ledger) if entry.run == purge]
+    if entries and (done := _revive(applier, entries)):
+        run.note("unpurged_archived", count=len(done))
+    return bool(entries)
 
 
 def _revive(applier: Applier, entries: list[RemovedEntry]) -> list[Decision]:

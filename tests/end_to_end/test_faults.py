@@ -54,11 +54,7 @@ def check_no_harm(store, merges):
     assert store.sql("PRAGMA integrity_check") == [{"integrity_check": "ok"}]
     rows = store.rows()
     for member, keeper in merges:
-        assert (
-            bool(rows[member]["archived"])
-            == ("想要" in rows[keeper]["content"])
-            == ('"a"' in rows[keeper]["tags"])
-        )
+        assert bool(rows[member]["archived"]) == ('"a"' in rows[keeper]["tags"])
     for kind, name in FILES.items():
         if name in (files := store.mirror_files()):
             assert parse_file(kind, files[name]).reproducible

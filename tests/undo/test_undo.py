@@ -180,12 +180,14 @@ def test_a_purge_can_be_undone_after_its_snapshot_and_the_history_have_expired(w
         archive(world, key, "reviewed", "user")
     world.clock.advance(days=31)
     run = purge(world.keeper(history_days=1))
+    assert "想吃面" in world.cli("history", noodles)
+    assert standing(world, run) == ["undoable"]
     world.clock.advance(days=200)
     purge(world.keeper())
     tidy(world.keeper())
     assert not list((world.data / "snapshots").iterdir())
-    assert "想吃面" in world.cli("history", noodles)
-    assert standing(world, run) == ["undoable"]
+    with world.keeper().ledger() as ledger:
+        assert ledger.runs.get(run.id) is None
     assert undo(world.keeper(), run.id).counts == {"restore": 2}
 
 
