@@ -3,6 +3,8 @@
 It holds ids and positions, and no word of any entry. plugin/masks.js reads the values from the store.
 """
 
+from array import array
+
 from jobs.confidential.finding import likely_spans
 from jobs.confidential.words import labels_in
 from jobs.core.encoding import to_text
@@ -20,23 +22,24 @@ _LABEL_GROUPS = ("password", "code", "key", "phrase", "identity_number", "card_n
 class Masks:
     def __init__(self, keeper: Keeper) -> None:
         self._keeper = keeper
-        self._clean_texts: set[int] = set()  # hashes, so that a save costs the check of one entry
+        # Hashes, so that a save costs the check of one entry. In one block: scattered, they would pin a pass's garbage.
+        self._clean_texts = array("q")
 
     def publish(self, store: Store) -> None:
         now, checked_up_to = self._keeper.now(), ""
-        entries, clean = [], set()
+        entries, clean, was_clean = [], array("q"), set(self._clean_texts)
         for row in store.rows(_ROWS):
             key, title, content, version = map(_as_text, row.values())
             # A row dated in the future must not vouch for those that are saved before then.
             if checked_up_to < version <= now:
                 checked_up_to = version
             mark, spans = hash((title, content)), {}
-            if mark not in self._clean_texts:
+            if mark not in was_clean:
                 spans = {"title": likely_spans(title), "content": likely_spans(content, title)}
             if any(spans.values()):
                 entries.append({"id": key, "version": version, "spans": spans})
             else:
-                clean.add(mark)
+                clean.append(mark)
         self._clean_texts = clean
         masks = {
             "checkedUpTo": checked_up_to,
