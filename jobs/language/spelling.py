@@ -3,8 +3,11 @@
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
+
+from opencc import OpenCC
 
 from jobs.language.keywords import Keywords
 from jobs.language.text import HAN, fold, items, squash, word_file
@@ -32,7 +35,7 @@ def _secrets() -> Keywords:
 
 @cache
 def _variants() -> list[set[str]]:
-    return list(map(set, items(word_file("comparing")["variants"])))
+    return list(map(set, items(word_file("comparing")["same_characters"])))
 
 
 def spelled_differently(first: str, second: str) -> bool:
@@ -111,14 +114,25 @@ def _characters_by_place(text: str) -> dict[tuple[str, str, str], set[str]]:
 
 
 def _changes_script(traditional: set[str], simplified: set[str], pairs: list[tuple[str, str]]) -> bool:
-    """乾 is a character of both scripts, and so is 干, so neither shows that it stands for the other."""
+    """Only where each Simplified character stands for that very Traditional one.
+
+    后 is a character of both scripts, and 发 stands for 發 as well as for 髮, so either may make another name.
+    """
     declared = set().union(*_variants())
     return (
         not any(_is_only_simplified(char) for char in traditional)
         and all(fold(char) == char or char in declared for char in simplified)
-        and any(_is_only_simplified(new) for _, new in pairs)
-        and not any(_fits("gb2312", old) for old, _ in pairs)
+        and all(_is_only_simplified(new) and old in _usual_forms(new) for old, new in pairs)
     )
+
+
+def _usual_forms(simplified: str) -> set[str]:
+    return {convert(simplified) for convert in _to_traditional()}
+
+
+@cache
+def _to_traditional() -> list[Callable[[str], str]]:
+    return [OpenCC(standard).convert for standard in ("s2t", "s2tw")]
 
 
 def _is_only_simplified(char: str) -> bool:

@@ -118,6 +118,8 @@ def test_entries_that_say_the_same_may_merge(survivor, member):
         ("在这个项目里，用户希望用英文写注释。", "用户希望用英文写注释。", "differs_condition"),
         ("小李来吃饭，对花生过敏。", "对花生过敏。", "differs_condition"),
         ("用户的同事叫王乾", "用户的同事叫王干", "differs_wording"),
+        ("同事叫張髮", "同事叫张发", "differs_wording"),
+        ("老師叫李後平", "老师叫李后平", "differs_wording"),
         ("用戶的同事叫王乾", "用户的同事叫王干", "differs_wording"),
         ("同事叫王乾。他很能干。", "同事叫王干。", "differs_wording"),
         ("房东姓范", "房东姓範", "differs_wording"),

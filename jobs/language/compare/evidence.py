@@ -223,6 +223,8 @@ def _gives_another_figure(newer: Gist, older: Gist) -> bool:
     said = words_of(older.text, "settings", "changes", "aspects")
     if sum(map(is_figure, said)) != 1 or listed("having").search(older.text):
         return False
+    if any(claim.is_negated or listed("endings").search(claim.reduced) for claim in _claims(newer)[:1]):
+        return False
     opening = " ".join(claim.reduced for claim in _claims(newer)[:1])
     differing = set(said) ^ set(words_of(opening, "settings", "changes", "aspects"))
     return len(differing) == 2 and all(map(is_figure, differing))

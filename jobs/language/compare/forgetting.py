@@ -3,12 +3,12 @@
 import re
 from functools import cache
 
-from jobs.language.compare.claims import claims_in, words_of
+from jobs.language.compare.claims import words_of
 from jobs.language.gist import Gist, reduce
 from jobs.language.text import word_file
 
 # Every pattern has one of these, so most entries need no closer look.
-_HINT = re.compile("忘|记|forg|rememb|memor")
+_HINT = re.compile("忘|记|forg|rememb|memor|delete|erase|remove|wipe")
 _READ_CHARS = 300
 
 
@@ -36,6 +36,5 @@ def mentions(gist: Gist, subject: tuple[str, ...]) -> bool:
 
 
 def is_only_about(gist: Gist, subject: tuple[str, ...]) -> bool:
-    """Whether the entry is one clause, with every word of the subject."""
-    claims = claims_in(gist.memory.content)
-    return len(claims) == 1 and set(subject) <= set(claims[0].words)
+    """Whether the entry names the subject and says nothing more. One that does may be about a namesake."""
+    return set(words_of(gist.text, "phrasing")) <= set(subject) <= set(words_of(gist.text))
