@@ -3,13 +3,16 @@
 import ctypes
 import gc
 import platform
+import re
 import sys
 
-from jobs import language, triage
+# The idle runner uses these, and the rules' version must stay that of the code that was loaded.
+_KEPT = ("jobs.wording.", "jobs.diary.", "jobs.engine.read_once")
 
 
 def release_memory() -> None:
     _empty_caches()
+    re.purge()
     gc.collect()
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
@@ -18,7 +21,7 @@ def release_memory() -> None:
 def _empty_caches() -> None:
     """Word lists and weights are loaded in the midst of a pass, and pin far more pages than they fill."""
     for name, module in list(sys.modules.items()):
-        if name.startswith((language.__name__, triage.__name__)):
+        if name.startswith("jobs."):
             for value in list(vars(module).values()):
-                if hasattr(value, "cache_clear"):
+                if hasattr(type(value), "cache_clear") and not value.__module__.startswith(_KEPT):
                     value.cache_clear()

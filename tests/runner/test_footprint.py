@@ -1,11 +1,12 @@
 import sys
 
+from jobs.brief.job import build_brief
 from jobs.runner.footprint import release_memory
 from jobs.triage.job import triage
 from tests.support.stores import ALLERGY, PROJECT, TRIVIA
 
 # They are small, and in use while the runner idles.
-KEPT = ("jobs.wording.", "jobs.confidential.", "jobs.diary.", "jobs.llm.", "jobs.mneme.", "jobs.web.")
+KEPT = ("jobs.wording.", "jobs.diary.", "jobs.engine.read_once")
 
 
 def filled_caches():
@@ -21,6 +22,7 @@ def test_the_caches_that_a_pass_fills_are_emptied_after_it(world):
     for entry in ALLERGY, PROJECT, TRIVIA:
         world.store.add(entry)
     triage(world.keeper())
+    build_brief(world.keeper())
     assert filled_caches()
     release_memory()
     assert filled_caches() == set()
