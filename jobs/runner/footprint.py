@@ -13,6 +13,11 @@ _KEPT = ("jobs.wording.", "jobs.diary.", "jobs.engine.read_once")
 def release_memory() -> None:
     _empty_caches()
     re.purge()
+    # The interpreter's own cache keeps a thousand names alive, scattered among the pass's garbage.
+    if sys.version_info >= (3, 13):
+        sys._clear_internal_caches()
+    else:
+        sys._clear_type_cache()
     gc.collect()
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
