@@ -46,9 +46,9 @@ async function load(path) {
   while (at < bytes.length) {
     await pause();
     for (const until = performance.now() + SLICE_MS; at < bytes.length && performance.now() < until; ) {
-      const [id, revision, key, line, day, group, weight, newer, agent, workspace, length, words] = nextLine();
+      const [id, revision, key, line, day, group, weight, newer, agent, workspace, masked, length, words] = nextLine();
       const chars = line.length - (line.match(/[\ud800-\udbff]/g)?.length ?? 0);
-      const item = { place: items.length, id, revision, key, line, chars, day, group, newer, agent, workspace };
+      const item = { place: items.length, id, revision, key, line, chars, day, group, newer, agent, workspace, masked };
       items.push(item);
       byKey.set(key, [...(byKey.get(key) ?? []), item]);
       recall.add(words, length, weight);

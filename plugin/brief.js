@@ -151,8 +151,9 @@ class Telling {
   find(query, limit, rowOf) {
     const found = new Map(this.#chosen(this.ranked(query), new Set(), Infinity, limit, rowOf).map(([item]) => [item.id, item]));
     return [...found.values()].map((item) => {
-      const { title, content } = rowOf(item);
-      return { id: item.id, title, text: content, day: item.day };
+      const row = rowOf(item);
+      const [title, text] = item.masked ?? [row.title, row.content];
+      return { id: item.id, title, text, day: item.day };
     });
   }
 

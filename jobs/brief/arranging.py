@@ -94,6 +94,7 @@ class Arrangement:
                     [places[later] for later in newer.get(number, ())],
                     str(memory.agent_scope or ""),
                     str(memory.workspace_scope or ""),
+                    passage.masked,
                     passage.length,
                     passage.words,
                 )

@@ -33,6 +33,7 @@ class Item(NamedTuple):
     newer: Sequence[int]  # the places of the items without which it is never told
     agent: str  # its scopes, if it has any
     workspace: str
+    masked: Sequence[str] | None  # its entry's title and text, if they must not be shown as they are stored
     length: int  # how many of `words` are its own, and not cues or topics
     words: str  # each with a space on either side
 

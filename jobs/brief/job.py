@@ -1,5 +1,6 @@
 """The `brief` job: it writes the file from which the plugin tells the brief and looks up recall."""
 
+import time
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -43,9 +44,11 @@ def build_brief(keeper: Keeper, trigger: Trigger = "manual", dry_run: bool = Fal
 def refresh_brief(keeper: Keeper) -> None:
     """Bring the file up to date. If it is so already, no run is logged."""
     with keeper.volume.locked(LOCK), keeper.ledger() as ledger:
+        began = time.monotonic()
         draft, written = _draft(keeper, ledger, keep=True), read_summary(keeper.volume)
         if written != draft.summary.model_copy(update={"built_at": written and written.built_at}):
             with start_run(keeper, "brief", "activity") as run:
+                run.began = began
                 _finish(run, draft)
 
 
@@ -79,10 +82,11 @@ def is_on(settings: Settings) -> bool:
 
 
 def _draft(keeper: Keeper, ledger: Ledger, keep: bool) -> _Draft:
+    rules = _rules(keeper.settings)  # first: what is loaded amid the entries would pin their memory
     # The plugin checks each row before it tells it, so an old copy of the store will do.
     with keeper.store(stale_ok=True) as store:
         gathered = gather_items(keeper, store, ledger, keep)
-    contents = Contents(_rules(keeper.settings), gathered.items)
+    contents = Contents(rules, gathered.items)
     brief, body = brief_of(contents), contents.encoded()
     summary = Summary(
         format=FORMAT,

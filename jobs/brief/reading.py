@@ -1,7 +1,8 @@
 """Reading one entry for the brief. Nothing here depends on today or on another entry, so the result is kept."""
 
 import re
-from collections.abc import Mapping, Set
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import replace
 from datetime import date, tzinfo
 from functools import cache
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from jobs.brief.passages import line_of, passages
 from jobs.brief.vocabulary import BREAK, topics_of_entry, word_lists, words_of
 from jobs.confidential.entries import may_leave_machine
+from jobs.confidential.finding import without_bare_codes
 from jobs.core.memory import IMPORTANT, Memory, digest
 from jobs.language.classify.junk import is_junk
 from jobs.language.classify.kinds import chances
@@ -53,15 +55,18 @@ class Passage(NamedTuple):
     is_change: bool  # it says that something was otherwise before
     length: int
     words: str
+    masked: Sequence[str] | None = None  # as in Item
 
 
 def read_entry(memory: Memory, opening: str, zone: tzinfo, nature: Nature | None) -> list[Passage] | None:
     """None for an entry that is never told, whatever its state."""
     if not may_leave_machine(memory):
         return None
-    found = list(passages(memory, opening))
+    title, content, *tags = map(without_bare_codes, (memory.title, memory.content, *memory.tags))
+    masked = None if (title, content) == (memory.title, memory.content) else (title, content)
+    found = list(passages(replace(memory, title=title, content=content, tags=tuple(tags)), opening))
     read = (_read_passage(passage, len(found) == 1, zone, nature) for passage in found)
-    return [passage for passage in read if passage.text]
+    return [passage._replace(masked=masked) for passage in read if passage.text]
 
 
 def _read_passage(passage: Memory, is_whole: bool, zone: tzinfo, nature: Nature | None) -> Passage:

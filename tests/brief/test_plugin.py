@@ -154,6 +154,19 @@ def test_find_gives_whole_entries_with_both_texts_turned_off(world, build, plugi
     ]
 
 
+def test_a_bare_code_is_masked_in_all_that_is_told_and_kept_and_the_rest_of_its_entry_is_told(
+    world, build, plugin
+):
+    code = "".join(["7391", "5528"])
+    world.store.add(title=f"芒果 {code}", content=f"用户对芒果过敏。{code}", tags=[code])
+    for brief_chars in 6000, 0:
+        build(brief_chars=brief_chars)
+        for told in plugin.heard("芒果"), str(plugin.find("芒果")), world.text("brief.jsonl"):
+            assert ALLERGY["content"] in told
+            assert code not in told
+    assert plugin.find(code) == []
+
+
 def test_a_missing_damaged_or_newer_index_costs_the_texts_and_is_warned_of(world, build, plugin):
     world.store.add(ALLERGY)
     build()
