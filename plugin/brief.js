@@ -136,7 +136,7 @@ class Telling {
     const { items, rules } = this.#index;
     const causes = new Set([...standing, ...this.#followUps()]);
     const chosen = this.#chosen(causes, this.#told.keys(), rules.briefChars + rules.recallChars, Infinity, rowOf);
-    const grouped = chosen.map(([item, place]) => ({ ...item, group: items[place].group || "project" }));
+    const grouped = this.#sideBySide(chosen.map(([item, place]) => ({ ...item, group: items[place].group || "project" })));
     grouped.sort((a, b) => GROUPS.indexOf(a.group) - GROUPS.indexOf(b.group));
     return this.#numbered(this.#told.hasBrief || !standing.length ? "news" : "brief", grouped, rules.texts);
   }
@@ -145,7 +145,7 @@ class Telling {
     const { rules } = this.#index;
     const room = rules.recallChars - this.#framed("recall", []).length;
     const chosen = this.#chosen(ranked, this.#told.keys(), room, rules.recallEntries, rowOf);
-    return this.#numbered("recall", chosen.map(([item]) => item));
+    return this.#numbered("recall", this.#sideBySide(chosen.map(([item]) => item)));
   }
 
   find(query, limit, rowOf) {
@@ -185,6 +185,18 @@ class Telling {
       for (const [key, item] of fresh) chosen.set(key, [item, place]);
     }
     return [...chosen.values()];
+  }
+
+  /** Each older item moves to just before its newest successor, and into that one's group. */
+  #sideBySide(chosen) {
+    const places = new Map(chosen.map(({ key }, place) => [key, place]));
+    const anchored = chosen.map((item, place) => {
+      const anchor = places.get(this.#index.items[item.newer.at(-1)]?.key) ?? place;
+      return { item, anchor, isAnchor: anchor === place };
+    });
+    const byDay = (a, b) => (a.item.day > b.item.day) - (a.item.day < b.item.day);
+    anchored.sort((a, b) => a.anchor - b.anchor || a.isAnchor - b.isAnchor || byDay(a, b));
+    return anchored.map(({ item, anchor }) => ({ ...item, group: chosen[anchor].group }));
   }
 
   /** mneme takes a session's preset for its agent, and its folder for its workspace. */

@@ -7,7 +7,7 @@ from itertools import chain, islice, product
 from operator import attrgetter
 from typing import NamedTuple
 
-from jobs.brief.conflicts import MOST_NEWER, Links, all_newer, likely_changes, links_among
+from jobs.brief.conflicts import MOST_NEWER, Links, all_newer, changed_matters, likely_changes, links_among
 from jobs.brief.index import GROUPS, Item
 from jobs.brief.reading import PASSING_WEIGHT, Passage
 from jobs.core.memory import Memory
@@ -136,7 +136,9 @@ class Arrangement:
         for number in sorted({*self._order()[:_FOREMOST], *islice(self._standings, _NEWEST)}):
             memory, passage, _ = self._candidates[number]
             pools[memory.agent_scope, memory.workspace_scope][number] = passage
-        for newer, older in chain.from_iterable(map(likely_changes, pools.values())):
+        for newer, older in chain(
+            *map(likely_changes, pools.values()), *map(changed_matters, pools.values())
+        ):
             if self._candidates[newer].saved != self._candidates[older].saved:
                 yield newer, older
 

@@ -14,6 +14,7 @@ MOST_NEWER = 3
 # The cosine above which an entry that tells of a change is taken to be about an older one.
 _LEAST_LIKENESS = 0.25
 _LONE_TERM_SHARE = 0.25
+_REPLACEABLE_TOPICS = (" #medicine ", " #place ")
 _READ_WORDS = 80
 # A term that more passages hold adds little to a likeness, and most to the time that it takes.
 _MOST_HOLDERS = 20
@@ -46,6 +47,19 @@ def likely_changes(passages: Mapping[int, Passage]) -> Iterator[tuple[int, int]]
         }
         if likeness and likeness[best := max(likeness, key=likeness.__getitem__)] > _LEAST_LIKENESS:
             yield number, best
+
+
+def changed_matters(passages: Mapping[int, Passage]) -> Iterator[tuple[int, int]]:
+    """A new medicine or home may share no word with the old one, so here the topic is enough."""
+    for topic in _REPLACEABLE_TOPICS:
+        on_it = [
+            n
+            for n, passage in passages.items()
+            if topic in passage.words and passage.group in ("vital", "personal")
+        ]
+        for place, number in enumerate(on_it):
+            if passages[number].is_change:
+                yield from ((number, older) for older in on_it[place + 1 :][:MOST_NEWER])
 
 
 def links_among(pairs: Iterable[tuple[int, int]]) -> Links:

@@ -13,7 +13,10 @@ from jobs.core.encoding import to_bytes
 from jobs.core.memory import Memory
 from jobs.engine.keeper import Keeper
 from jobs.engine.read_once import read_once
+from jobs.language.compare.forgetting import mentions
+from jobs.language.gist import Gist
 from jobs.language.parts import entry_id
+from jobs.language.text import fold
 from jobs.language.timing.saving import saving_of
 from jobs.ledger.database import Ledger
 from jobs.ledger.queue import ASKS_TO_FORGET
@@ -89,10 +92,33 @@ def _candidates(
         lambda m: (m.type, m.importance, m.tags, savings[m.id].opening, str(zone), natures.get(m.id)),
         keep,
     )
+    requests = {m: reading[1] for m in memories if (reading := readings[m.id]) and reading[1]}
+    unwanted = set(_asked_to_forget(ledger, memories, requests)) - ties.pinned(store) if requests else set()
     candidates = []
     for memory in memories:
-        found = [Passage._make(fields) for fields in readings[memory.id] or ()]
+        if memory.id in unwanted or not (reading := readings[memory.id]):
+            continue
+        found = list(map(Passage._make, reading[0]))
         for passage in found:
             latest = savings[memory.id].latest if passage.saved == found[-1].saved else ""
             candidates.append(Candidate(memory, passage, max(latest, passage.saved)))
     return candidates
+
+
+def _asked_to_forget(
+    ledger: Ledger, memories: Sequence[Memory], requests: Mapping[Memory, Sequence[str]]
+) -> Iterator[str]:
+    """The older entries on a request's subject, until a person has answered it in review."""
+    settled, apart = ledger.choices.of("kept", "pinned", "restored"), ledger.choices.distinct_pairs()
+    texts = [fold(f"{memory.title}\n{memory.content}") for memory in memories]
+    for request, subject in requests.items():
+        for memory, text in zip(memories, texts, strict=True):
+            pair = frozenset((memory.id, request.id))
+            may_be_meant = subject[-1][:4] in text and memory.created_at <= request.updated_at
+            if (
+                may_be_meant
+                and pair.isdisjoint(settled)
+                and pair not in apart
+                and mentions(Gist(memory), tuple(subject))
+            ):
+                yield memory.id

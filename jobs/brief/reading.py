@@ -1,9 +1,9 @@
 """Reading one entry for the brief. Nothing here depends on today or on another entry, so the result is kept."""
 
 import re
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Sequence, Set
 from dataclasses import replace
-from datetime import date, tzinfo
+from datetime import date, timedelta, tzinfo
 from functools import cache
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from jobs.confidential.finding import without_bare_codes
 from jobs.core.memory import IMPORTANT, Memory, digest
 from jobs.language.classify.junk import is_junk
 from jobs.language.classify.kinds import chances
+from jobs.language.compare.forgetting import what_to_forget
 from jobs.language.gist import Gist
 from jobs.language.keywords import Keywords
 from jobs.language.signs import signs_of
@@ -39,6 +40,8 @@ _FIRST = 3
 _LONG_ENTRY = 150  # in Chinese characters
 # But not those inside a figure.
 _SPACES_AND_STOPS = re.compile(r"(?<!\d)[\s,.;!。、]+|[\s,.;!。、]+(?!\d)")
+# An errand whose day cannot be read is taken to be over after this long.
+_ERRAND_LASTS = timedelta(days=21)
 _ANY_DAY = date(2024, 1, 1)
 
 
@@ -58,15 +61,22 @@ class Passage(NamedTuple):
     masked: Sequence[str] | None = None  # as in Item
 
 
-def read_entry(memory: Memory, opening: str, zone: tzinfo, nature: Nature | None) -> list[Passage] | None:
-    """None for an entry that is never told, whatever its state."""
+class Reading(NamedTuple):
+    passages: list[Passage]
+    to_forget: Sequence[str] = ()  # the words for what the entry asks to have forgotten
+
+
+def read_entry(memory: Memory, opening: str, zone: tzinfo, nature: Nature | None) -> Reading | None:
+    """None for an entry that may hold a secret, so that nothing of it is kept."""
     if not may_leave_machine(memory):
         return None
+    if (subject := what_to_forget(Gist(memory))) is not None:
+        return Reading([], subject)
     title, content, *tags = map(without_bare_codes, (memory.title, memory.content, *memory.tags))
     masked = None if (title, content) == (memory.title, memory.content) else (title, content)
     found = list(passages(replace(memory, title=title, content=content, tags=tuple(tags)), opening))
     read = (_read_passage(passage, len(found) == 1, zone, nature) for passage in found)
-    return [passage._replace(masked=masked) for passage in read if passage.text]
+    return Reading([passage._replace(masked=masked) for passage in read if passage.text])
 
 
 def _read_passage(passage: Memory, is_whole: bool, zone: tzinfo, nature: Nature | None) -> Passage:
@@ -74,13 +84,17 @@ def _read_passage(passage: Memory, is_whole: bool, zone: tzinfo, nature: Nature 
     title, body = words_of(passage.title), words_of(passage.content)
     shows_title = not is_whole or _adds_to(title, body)
     text, own = line_of(passage, shows_title, zone), [*title, BREAK, *body]
-    marks = _marks().find(f"{gist.title}\n{gist.body}")
+    marks = _marks_in(f"{gist.title}\n{gist.body}")
     group, merit, weight = _standing(gist, marks, nature)
     names_a_day = bool(find_mentions(gist.body, day or _ANY_DAY)[0])
     timing = read_timing(gist, day, zone) if day and names_a_day else Timing()
     ends = timing.ends if timing.certain or group == "project" else None
+    if day and not (ends or timing.recurs) and group == "project" and chances(gist).errand > 0.5:
+        ends = day + _ERRAND_LASTS if day < date.max - _ERRAND_LASTS else None
     if nature and is_whole:
         ends = None if nature.kind == "lasting" else max(filter(None, (ends, nature.ends)), default=None)
+    has_parts = bool(DATED_APPEND.search(passage.content))
+    topics = [*topics_of_entry(own), *(["#medicine", "#health"] if "dosing" in marks else [])]
     tags = [tag for tag in passage.tags if ":" not in tag and "：" not in tag]
     cues = words_of("\n".join(["", *tags, *((nature and nature.cues) or ())]))
     says = gist.title if shows_title else "", _SPACES_AND_STOPS.sub("", gist.text)
@@ -89,14 +103,14 @@ def _read_passage(passage: Memory, is_whole: bool, zone: tzinfo, nature: Nature 
         text=text,
         saved=passage.created_at,
         day=day.isoformat() if day else "",
-        is_dated=names_a_day or not group or "ages" in marks or bool(DATED_APPEND.search(passage.content)),
+        is_dated=names_a_day or not group or not marks.isdisjoint(("ages", "dosing")) or has_parts,
         ends=ends.isoformat() if ends else "",
         group=group,
         merit=round(merit if is_whole else merit - 1, 3),
         weight=weight,
         is_change="change" in marks,
         length=len(own) - own.count(BREAK),
-        words=f" {' '.join([*own, *cues, *topics_of_entry(own)])} ",
+        words=f" {' '.join([*own, *cues, *topics])} ",
     )
 
 
@@ -106,17 +120,17 @@ def _adds_to(title: list[str], body: list[str]) -> bool:
     return len(heading.difference(body)) > len(heading) / 2
 
 
-def _standing(gist: Gist, marks: Mapping[str, Set[str]], nature: Nature | None) -> tuple[str, float, float]:
+def _standing(gist: Gist, marks: Set[str], nature: Nature | None) -> tuple[str, float, float]:
     """Its group in the brief, its merit there, and its weight in recall."""
     if is_junk(gist) or (nature and nature.kind == "junk"):
         return "", 0, JUNK_WEIGHT
     memory, signs, kind = gist.memory, signs_of(gist), chances(gist)
     personal = kind.personal + _PREFERENCE_SIGN * (memory.type == "preference")
     personal += sum(_PERSONAL_SIGNS.get(sign, 0) for sign in signs)
-    is_about_health = not signs.isdisjoint(("health", "safety"))
+    is_about_health = "health" in signs or ("safety" in signs and "privacy" not in marks)
     merit = min(personal, _SURELY_PERSONAL) + memory.importance / 20 - _room_taken(gist)
     # A model's rank may raise such an entry, but not lower it.
-    if "vital" in marks and personal > _MAYBE_PERSONAL:
+    if not marks.isdisjoint(("vital", "dosing")) and personal > _MAYBE_PERSONAL:
         return "vital", merit + _FIRST, 1
     if nature and nature.rank:
         if nature.rank == 1:
@@ -132,7 +146,9 @@ def _standing(gist: Gist, marks: Mapping[str, Set[str]], nature: Nature | None) 
         return "" if memory.type in ("history", "document") else "project", merit, 1
     if is_about_health:
         return "vital", merit, 1
-    if "rule" in marks or (personal > _SURELY_PERSONAL and not signs.isdisjoint(("exempt", "communication"))):
+    if marks & {"rule", "privacy"} or (
+        personal > _SURELY_PERSONAL and not signs.isdisjoint(("exempt", "communication"))
+    ):
         return "manner", merit + ("rule" in marks), 1
     return "personal", merit, 1
 
@@ -148,6 +164,15 @@ def _room_taken(gist: Gist) -> float:
     return length(gist.body) / _LONG_ENTRY
 
 
+def _marks_in(folded: str) -> set[str]:
+    keywords, drug_name = _mark_finders()
+    return {*keywords.find(folded), *(["dosing"] if drug_name.search(folded) else [])}
+
+
 @cache
-def _marks() -> Keywords:
-    return Keywords({name: word_lists()[name] for name in ("vital", "address", "rule", "change", "ages")})
+def _mark_finders() -> tuple[Keywords, re.Pattern[str]]:
+    names = "vital", "dosing", "address", "rule", "privacy", "change", "ages"
+    endings = "|".join(word_lists()["drug_endings"])
+    return Keywords({name: word_lists()[name] for name in names}), re.compile(
+        f"(?:{endings})(?<!\\bapril)(?![a-z])"
+    )

@@ -22,9 +22,8 @@ def brief_of(index: Contents) -> Told:
     texts = index.rules.texts
     wanted = (place for place, item in enumerate(index.items) if item.group)
     room = index.rules.brief_chars - len(_framed(texts, "brief", [texts[group] for group in GROUPS]))
-    chosen = [
-        item._replace(group=cause.group) for item, cause in _chosen(index.items, wanted, set(), room, inf)
-    ]
+    found = _chosen(index.items, wanted, set(), room, inf)
+    chosen = _side_by_side(index.items, [item._replace(group=cause.group) for item, cause in found])
     chosen.sort(key=lambda item: GROUPS.index(item.group))
     lines: list[str] = []
     for number, item in enumerate(chosen, 1):
@@ -45,6 +44,7 @@ def recall_of(index: Contents, message: str) -> Told:
     wanted = ranked(index.items, message, _is_unscoped)
     room = rules.recall_chars - len(_framed(rules.texts, "recall", []))
     chosen = [item for item, _ in _chosen(index.items, wanted, told, room, rules.recall_entries)]
+    chosen = _side_by_side(index.items, chosen)
     lines = [f"{number}. {item.line}" for number, item in enumerate(chosen, len(told) + 1)]
     return Told(_framed(rules.texts, "recall", lines), chosen) if chosen else Told()
 
@@ -78,6 +78,16 @@ def _chosen(
             room -= chars
             chosen |= {key: (item, cause) for key, item in new.items()}
     return list(chosen.values())
+
+
+def _side_by_side(items: Sequence[Item], chosen: list[Item]) -> list[Item]:
+    """Each older item moves to just before its newest successor, and into that one's group."""
+    places = {item.key: place for place, item in enumerate(chosen)}
+    anchored = []
+    for place, item in enumerate(chosen):
+        anchor = places.get(items[item.newer[-1]].key, place) if item.newer else place
+        anchored.append((anchor, anchor == place, item.day, place))
+    return [chosen[place]._replace(group=chosen[anchor].group) for anchor, _, _, place in sorted(anchored)]
 
 
 def _is_unscoped(item: Item) -> bool:

@@ -207,3 +207,33 @@ def test_of_two_wordings_that_triage_takes_for_one_fact_the_older_is_left_to_rec
     index = build()
     assert [item.id for item in brief_of(index).items] == [new]
     assert [item.id for item in recall_of(index, "jasmine").items] == [old]
+
+
+def test_a_medicine_is_known_by_its_name_or_dose_and_an_old_one_stands_just_before_the_new(world, build):
+    old = world.store.add(title="", content="User takes atenolol.", days_ago=90)
+    other = world.store.add(title="", content="用户每晚吃一片氯雷他定，不能停。", days_ago=0.5)
+    new = world.store.add(title="", content="Doctor switched the user to bisoprolol.", importance=5)
+    world.store.add_all([ALLERGY, {"title": "", "content": "The user's birthday is in April."}], days_ago=30)
+    vital = [item for item in brief_of(build()).items if item.group == "vital"]
+    ids = [item.id for item in vital]
+    assert len(ids) == 4
+    assert other in ids
+    assert ids.index(new) == ids.index(old) + 1
+    assert vital[ids.index(old)].line == f"({stamp(90)[:10]}) User takes atenolol."
+
+
+def test_a_request_to_forget_and_its_subject_are_not_told_even_before_triage(world, build):
+    debt = world.store.add(title="Loan", content="The user owes money to Marlowe.", days_ago=9)
+    request = world.store.add(title="Request", content="The user asked me to forget about Marlowe.")
+    allergy = world.store.add(ALLERGY)
+    assert [item.id for item in build().items] == [allergy]
+    with world.keeper().ledger() as ledger:
+        ledger.choices.add_distinct(debt, request, stamp())
+    assert {item.id for item in build().items} == {allergy, debt}
+
+
+def test_an_old_errand_with_no_readable_day_is_left_to_recall(world, build):
+    world.store.add(title="", content="Plumber booked for Thursday morning.", days_ago=45)
+    index = build()
+    assert brief_of(index).text == ""
+    assert recall_of(index, "plumber").items
