@@ -122,6 +122,9 @@ def test_extra_keywords_add_to_the_built_in_ones():
         "用户上个月订婚了。",
         "用户的导师习惯在周末看论文。",
         "用户在备考注册会计师。",
+        "用户在《原神》里主玩胡桃",
+        "User chose the Bear app for journaling.",
+        "User decided to use the Headspace app instead of Calm.",
     ],
 )
 def test_a_personal_fact_stays_in_the_prompt(content, kind):

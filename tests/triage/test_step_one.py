@@ -232,9 +232,10 @@ def test_what_begins_or_leaves_a_fact_is_neither_changed_nor_questioned(world, c
         "The user has a call tomorrow to accept the job at Acme",
         "The user is due to become team lead next Monday",
         "用户明天下午去银行办房贷",
+        "User is in rehab until the end of the month.",
     ],
 )
-def test_a_booking_or_a_deadline_of_an_unknown_kind_is_not_archived(world, content):
+def test_a_dated_entry_that_may_leave_a_fact_is_not_archived(world, content):
     world.store.add(title="", content=content, days_ago=90)
     assert reasons(triage(world.keeper())) == []
 

@@ -24,7 +24,7 @@ ENOUGH_TO_ASK = 0.7
 ENOUGH_TO_VOUCH = 0.85
 ENOUGH_FOR_ANOTHER_SENTENCE = 0.93
 # The other classifier has a veto: this is the most that it may give to the entry's lasting.
-MOST_LASTING = 0.4
+MOST_LASTING = 0.45
 # The same for one clause with an hour or a clinic in it: a meeting reads a little like work, and a check-up like health.
 MOST_LASTING_IF_BARE = 0.7
 # In Chinese characters. A longer text has room for something lasting.
@@ -46,7 +46,7 @@ _RANGE = re.compile(rf"{MARK} ?(?:to|until|till|through|[到至~–-]) ?{MARK}")
 _UP_TO_A_DAY = re.compile(
     rf"\b(?:(?:until|till|til) (?:\w+ ){{0,4}}?|for the ){MARK}"
     rf"|\b(?:through|thru|(?:rest|remainder) of) (?:the (?:end of )?)?{MARK}"
-    rf"|{MARK}(?:[^,。]{{0,4}}为止|[之以]?前(?:都|一直|暂|先|不|没|住)|剩下|余下)"
+    rf"|{MARK}(?:[^,。]{{0,4}}为止|[之以]?前(?:都|一直|暂|先|不|没|住)|剩下|余下|都[要得])"
     rf"|到 ?{MARK}(?:都|一直)|(?:直|一直.{{1,4}}|持续|[住待忙停休])到 ?{MARK}"
 )
 # The same words, where the day is when something happens: "won't open until May", "comes through on Friday".
@@ -108,7 +108,10 @@ class DatedText:
     @property
     def _is_said_of_a_span(self) -> bool:
         """A span such as "this week" may bound a state or only date an event: enough to ask, and not to archive."""
-        return any(mention.under_way for mention in self.mentions) or bool(_RANGE.search(self._marked))
+        has_a_length = self._days(Kind.LENGTH) and self._days(*_ONE_PARTICULAR_TIME)
+        return bool(
+            any(mention.under_way for mention in self.mentions) or has_a_length or _RANGE.search(self._marked)
+        )
 
     @property
     def _is_a_state(self) -> bool:
