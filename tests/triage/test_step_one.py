@@ -233,6 +233,7 @@ def test_what_begins_or_leaves_a_fact_is_neither_changed_nor_questioned(world, c
         "The user is due to become team lead next Monday",
         "用户明天下午去银行办房贷",
         "User is in rehab until the end of the month.",
+        "The user's mother turns ninety tomorrow, remind him to call",
     ],
 )
 def test_a_dated_entry_that_may_leave_a_fact_is_not_archived(world, content):
