@@ -8,7 +8,7 @@ from typing import NamedTuple
 from jobs.ledger.tables import Tables
 
 FIRST_STORE = 1
-_FACTS_OF_A_STORE = "key IN ('mirror_stale', 'purging', 'persona_tagging', 'other_ledger')"
+_FACTS_OF_A_STORE = "key IN ('mirror_stale', 'persona_tagging', 'other_ledger')"
 _ROWS_OF_A_STORE = {"meta": _FACTS_OF_A_STORE, "decisions": "state = 'pending'"}
 
 
