@@ -9,6 +9,7 @@ from benchmarks import (
     footprint,
     pages,
     quality,
+    recall,
     removing,
     safety,
     search,
@@ -19,6 +20,8 @@ from benchmarks import (
 PARTS = {
     "quality": quality.scores,
     "lives": quality.lives,
+    "recall": recall.needs_met,
+    "recall-speed": recall.speed,
     "triage": triage.at_scale,
     "repeated": triage.repeated,
     "incremental": triage.incremental,

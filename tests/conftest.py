@@ -9,6 +9,9 @@ from tests.support.model_server import Loopback, ModelServer
 from tests.support.plugin import Plugin
 from tests.support.world import ROOT, World
 
+# Hundreds of tests start the command, and each start would compile all its modules anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )

@@ -92,7 +92,7 @@ def test_the_steps_for_going_back_to_a_snapshot_work(world):
     script = re.findall(r"```sh\n(.*?)```", page("recovery.md"), re.DOTALL)[-1]
     snapshot = next((world.data / "snapshots").iterdir())
     subprocess.check_call(
-        ["bash", "-ec", script], env=os.environ | {"HOME": world.root, "snapshot": snapshot}
+        ["bash", "-ec", script], env=os.environ | {"HOME": world.root, "snapshot": snapshot}, cwd=store.folder
     )
     assert store.visible() == {trivia} and not list(store.folder.glob("*.md"))
 

@@ -9,7 +9,8 @@ from typing import Any
 
 import click
 
-from jobs.core.errors import as_keeper_error
+from jobs.core.encoding import printable
+from jobs.core.errors import UsageError, as_keeper_error
 from jobs.settings.sources import cli_language
 from jobs.wording.catalogue import say
 from jobs.wording.problems import describe_error
@@ -20,6 +21,15 @@ dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would c
 def print_line(text: str) -> None:
     sys.stdout.write(text + "\n")
     sys.stdout.flush()
+
+
+def _check_texts(arguments: Iterable[object]) -> None:
+    """Paths may be any bytes. Ids and words must be text."""
+    for argument in arguments:
+        if isinstance(argument, tuple):
+            _check_texts(argument)
+        elif isinstance(argument, str) and printable(argument) != argument:
+            raise UsageError("bad_argument")
 
 
 class Console:
@@ -50,6 +60,7 @@ class Console:
             def wrapper(as_json: bool, **arguments: Any) -> None:
                 console = cls(as_json)
                 try:
+                    _check_texts(arguments.values())
                     function(console, **arguments)
                 except (click.ClickException, click.Abort, BrokenPipeError):
                     raise

@@ -23,8 +23,8 @@ def masked_memory(memory: Memory) -> Memory:
     return _without(memory, _values_in(memory))
 
 
-def masked_for_export(memory: Memory) -> Memory:
-    """Also without the codes that only look like secrets, since an export gets passed on."""
+def masked_warily(memory: Memory) -> Memory:
+    """Also without what only looks like a secret, for output that gets passed on."""
     likely = {
         text[start:end]
         for text, title in ((memory.title, ""), (memory.content, memory.title))

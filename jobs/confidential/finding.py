@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from jobs.confidential.formats import find_formats
-from jobs.confidential.hints import bare_codes, hints_at_secret, suspect_codes
+from jobs.confidential.hints import bare_codes, hints_at_secret, hints_at_words, suspect_codes
 from jobs.confidential.numbers import find_numbers
 from jobs.confidential.secret import Secret
 from jobs.confidential.stated import find_stated
@@ -66,13 +66,17 @@ def find_suspects(text: str, title: str = "") -> list[Secret]:
 
 
 def likely_spans(text: str, title: str = "") -> list[tuple[int, int]]:
-    """Where `text` has a secret or a code that looks like one. They may overlap."""
-    body = len(title) + 1
-    codes = suspect_codes(narrowed(f"{title}\n{text}"), title)
+    """Where `text` has a secret or a code that looks like one. They may overlap.
+
+    Nothing sets a secret of plain words apart from its sentence, so there the span is the whole text.
+    """
+    body, whole = len(title) + 1, narrowed(f"{title}\n{text}")
+    codes = suspect_codes(whole, title)
     spans = [(code.start - body, code.end - body) for code in codes]
     spans += [(secret.start, secret.end) for secret in _candidates(text, title)]
     inside = {(max(start, 0), end) for start, end in spans if end > 0}
-    return sorted((start, end) for start, end in inside if any(map(str.isalnum, text[start:end])))
+    found = sorted((start, end) for start, end in inside if any(map(str.isalnum, text[start:end])))
+    return found or ([(0, len(text))] if text and hints_at_words(whole, title) else [])
 
 
 def holds_secret(text: str, title: str = "") -> bool:

@@ -55,7 +55,7 @@ _CONTEXTS = {name for _, contexts in _IN_WORDS for name in contexts}
 
 def hints_at_secret(text: str, title: str) -> bool:
     whole = narrowed(f"{title}\n{text}")
-    return _hints_at_words(whole, title) or any(suspect_codes(whole, title))
+    return hints_at_words(whole, title) or any(suspect_codes(whole, title))
 
 
 def suspect_codes(whole: str, title: str) -> Iterator[Code]:
@@ -106,7 +106,7 @@ def _is_suspect(code: Code, text: str, title: str) -> bool:
     return mentions("guarding", around) or mentions("barring", around)
 
 
-def _hints_at_words(text: str, title: str) -> bool:
+def hints_at_words(text: str, title: str) -> bool:
     """A security answer, a passphrase or a dial's turns: nothing in them could be masked as a code."""
     if any(word_set("prose").isdisjoint(row.split()) for row in _ROW_OF_WORDS.findall(text)):
         return True

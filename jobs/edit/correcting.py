@@ -4,7 +4,7 @@ import unicodedata
 from dataclasses import dataclass, replace
 
 from jobs.brief.job import follow_with_brief
-from jobs.confidential.finding import MASK
+from jobs.confidential.finding import MASK, secret_values, without_values
 from jobs.core.errors import KeeperError, UsageError
 from jobs.core.memory import MAX_ENTRY_CHARS, Memory, change, digest
 from jobs.engine.apply import writing
@@ -64,7 +64,7 @@ def _checked(correction: Correction) -> Correction:
 
 def _checked_part(part: str, typed: str, limit: int) -> str:
     text = typed.replace("\r\n", "\n").replace("\r", "\n").strip()
-    if not text:
+    if all(char.isspace() or unicodedata.category(char) == "Cf" for char in text):
         raise UsageError("edit_empty_text" if part == "text" else "edit_empty_title")
     if len(text) > limit:
         raise UsageError("edit_long_text" if part == "text" else "edit_long_title", limit=limit)
@@ -81,7 +81,7 @@ def _check_entry(memory: Memory, correction: Correction) -> None:
     if correction.shown not in (None, revision(memory)):
         raise KeeperError("edit_outdated", id=memory.id)
     if correction.text not in (None, memory.content) and (memory.stub or memory.type == "document"):
-        raise KeeperError("not_applied", id=memory.id, reason="not_whole")
+        raise KeeperError("edit_not_whole", id=memory.id)
     for new, old in (correction.text, memory.content), (correction.title, memory.title):
         if new is None or new == old:
             continue
@@ -94,4 +94,8 @@ def _check_entry(memory: Memory, correction: Correction) -> None:
 def _corrected(memory: Memory, correction: Correction) -> Memory:
     text = correction.text or memory.content
     title = correction.title or title_for(memory, text)
-    return replace(memory, content=text, title=title, importance=correction.importance or memory.importance)
+    # With its sentence gone, a secret that a tag repeats would no longer be known for one.
+    gone = secret_values(memory.title, memory.content) - secret_values(title, text)
+    tags = tuple(tag for tag in memory.tags if without_values(tag, gone) == tag)
+    importance = correction.importance or memory.importance
+    return replace(memory, content=text, title=title, tags=tags, importance=importance)

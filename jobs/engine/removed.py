@@ -7,6 +7,7 @@ from jobs.core.clock import to_iso
 from jobs.core.errors import KeeperError
 from jobs.core.health import Problem
 from jobs.engine.keeper import Keeper
+from jobs.language.matching import Words
 from jobs.ledger.database import Ledger
 from jobs.ledger.kept_rows import RemovedEntry, open_present, open_removed
 from jobs.mneme.references import References
@@ -29,6 +30,17 @@ def removed_entries(
 def removed_warnings(keeper: Keeper) -> list[Problem]:
     """Later backups lack what a damaged file held, so this stays until a person has dealt with it."""
     return [{"code": "removed_damaged"}] if any(keeper.volume.root.glob("removed.damaged-*.db")) else []
+
+
+def removed_matching(keeper: Keeper, ledger: Ledger, text: str) -> list[RemovedEntry]:
+    words = Words(text)
+    return [
+        entry
+        for entry in removed_entries(keeper, ledger)
+        if words.are_in(
+            " ".join([entry.memory.title, entry.memory.content, *entry.memory.tags]), entry.memory.id
+        )
+    ]
 
 
 def keep_before_purge(keeper: Keeper, store: Store, ledger: Ledger, run: str, ids: Collection[str]) -> None:

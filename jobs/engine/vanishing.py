@@ -73,9 +73,12 @@ def _follow(keeper: Keeper, store: Store, ledger: Ledger, ids: Collection[str] |
         known, last_mark = present.versions(ids), _Mark(*present.meta.get("mark") or mark)
         missing = [key for key in known if key not in versions] if ids is None else []
         replaced = bool(missing) and _was_replaced(last_mark, mark, list(known), versions)
-        rows = [] if replaced else present.rows_of(missing)
+        rows = present.rows_of(missing)
     if replaced:
         keeper.log.emit("store.replaced", count=len(missing))
+        # Ours may be the only copy, if the store was lost and made anew.
+        with open_removed(keeper.volume, creating=True) as removed:
+            removed.keep(RemovedEntry(row, "replaced", keeper.now(), None, None, {}) for row in rows)
     elif rows:
         _keep_as_vanished(keeper, Pairing(keeper, store, ledger).take_up().name, rows)
     changed = [key for key, version in versions.items() if known.get(key) != version]
@@ -90,13 +93,15 @@ def _follow(keeper: Keeper, store: Store, ledger: Ledger, ids: Collection[str] |
 
 def _was_replaced(last: _Mark, now: _Mark, known: list[str], present: Mapping[str, str]) -> bool:
     """Whether entries are missing because this is another store, or an older copy. `known` is oldest first."""
-    if now.file != last.file or now.writes < last.writes:
+    if now.writes < last.writes:
         return True
     left = [key for key in known if key in present]
-    if not left and len(known) > 1:
-        return bool(present) or not now.writes
     only_newest_gone = left == known[: len(left)]
     many_gone = len(known) - len(left) >= _NEWEST_GONE_FROM_A_COPY
+    if now.file != last.file:  # a sync tool also writes the same store to a new file
+        return only_newest_gone or many_gone
+    if not left and len(known) > 1:
+        return bool(present) or not now.writes
     return only_newest_gone and many_gone and now.writes == last.writes
 
 

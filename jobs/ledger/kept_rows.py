@@ -44,7 +44,7 @@ _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 @dataclass(frozen=True)
 class RemovedEntry:
     row: Row
-    why: Literal["purged", "vanished"]
+    why: Literal["purged", "vanished", "replaced"]  # the last: along with its whole store
     removed_at: str  # for a vanished entry, when that was noticed
     run: str | None  # the purge
     store: str | None  # the ledger's name for the store that it left

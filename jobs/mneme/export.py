@@ -18,6 +18,7 @@ from jobs.mneme.writing.writes import write_setting
 
 FILE_FOLDERS = ("diaries", "documents")  # beside the store; their files are in no table
 _NAMES_A_KEY = re.compile(r"(api_?key|token|secret|password)$", re.IGNORECASE)
+_ADDRESS = re.compile(r"\A(https?://)(?:[^/\s]*@)?([^?\s]*)(?:\?\S*)?\Z")
 
 
 def copy_without_keys(copy: Path, target: Path) -> list[str]:
@@ -44,9 +45,13 @@ def _settings_without_keys(store: Store) -> Iterator[tuple[str, str]]:
 
 
 def _keys_blanked(values: dict[str, object]) -> dict[str, object]:
-    return values | {
-        name: "" for name, value in values.items() if isinstance(value, str) and _NAMES_A_KEY.search(name)
-    }
+    texts = {name: value for name, value in values.items() if isinstance(value, str)}
+    return values | {name: "" if _NAMES_A_KEY.search(name) else _bare(text) for name, text in texts.items()}
+
+
+def _bare(text: str) -> str:
+    """An address loses its password and its query, where some services take the key."""
+    return _ADDRESS.sub(r"\1\2", text)
 
 
 def export_memories(copy: Path, target: Path) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 
-from jobs.confidential.entries import masked_memory
+from jobs.confidential.entries import masked_warily
 from jobs.core.clock import to_iso
 from jobs.core.memory import EDITING_REASONS, Memory
 from jobs.engine.keeper import Keeper
@@ -66,7 +66,7 @@ def recent_changes(
             if r.memory in entries
         ]
         changes[kind] = Section(len(decisions), listed)
-    removed = removed_entries(keeper, ledger, since=since)
+    removed = [entry for entry in removed_entries(keeper, ledger, since=since) if entry.why != "replaced"]
     changes["deleted"] = Section(
         len(removed), [_changed(e.memory, e.removed_at, reason=e.why, run=e.run) for e in removed[:limit]]
     )
@@ -111,13 +111,13 @@ def _decided(record: DecisionRecord, now: Memory) -> ChangedEntry:
         reason=record.reason,
         by=record.decider,
         run=record.run,
-        before=masked_memory(found).content if found and reworded else None,
+        before=masked_warily(found).content if found and reworded else None,
         into=record.survivor,
     )
 
 
 def _changed(memory: Memory, when: str, **more: str | None) -> ChangedEntry:
-    shown = masked_memory(memory)
+    shown = masked_warily(memory)
     return ChangedEntry(memory.id, shown.title, DATED_APPEND.sub("", shown.content), when, **more)
 
 

@@ -8,7 +8,7 @@ from itertools import groupby
 from textwrap import indent
 from typing import Any
 
-from jobs.confidential.entries import masked_for_export
+from jobs.confidential.entries import masked_warily
 from jobs.confidential.finding import masked
 from jobs.core.memory import Memory
 from jobs.engine.keeper import Keeper
@@ -34,9 +34,7 @@ def export(keeper: Keeper, store: Store, show_secrets: bool = False) -> Export:
         "exported": keeper.now(),
         "profile": shown(store.setting("profile")),
         "rules": [shown(rule) for rule in _rules(store)],
-        "entries": [
-            entry_values(memory if show_secrets else masked_for_export(memory)) for memory in memories
-        ],
+        "entries": [entry_values(memory if show_secrets else masked_warily(memory)) for memory in memories],
         "unreadable": sorted(visible.malformed),
     }
 

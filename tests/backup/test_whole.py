@@ -100,6 +100,7 @@ def test_an_entry_that_comes_back_with_erased_text_in_it_is_named(world, shelf):
 def test_mnemes_keys_stay_out_and_a_restore_says_what_to_enter_again(world, shelf):
     old, key, token = (f"{name}-" + "q7" * 12 for name in ("old", "key", "token"))
     vector, api = {"enabled": True, "model": "m", "apiKey": key}, {"port": 8790, "token": token}
+    vector["baseUrl"] = f"https://me:{key}@embed.example/v1?key={key}"
     for name, value in ("vector", {"apiKey": old * 400}), ("vector", vector), ("external_api", api):
         world.store.sql("REPLACE INTO user_settings VALUES (?, ?)", name, json.dumps(value))
     world.store.sql("INSERT INTO user_settings VALUES ('profile', '我是小禾')")
@@ -112,7 +113,7 @@ def test_mnemes_keys_stay_out_and_a_restore_says_what_to_enter_again(world, shel
     assert "no API key for mneme's vector search" in said
     assert "no token for mneme's external API" in said
     restored = {row["key"]: row["value"] for row in world.store.sql("SELECT * FROM user_settings")}
-    assert json.loads(restored["vector"]) == vector | {"apiKey": ""}
+    assert json.loads(restored["vector"]) == vector | {"apiKey": "", "baseUrl": "https://embed.example/v1"}
     assert restored["profile"] == "我是小禾"
 
 

@@ -41,7 +41,7 @@ def test_triage_history_undo_and_restore_work_from_the_command_line(world):
         SHORT["content"],
     )
     world.cli("restore", trivia)
-    assert "has changed since" in world.cli("undo", lines[0]["run"])
+    assert "already as it was" in world.cli("undo", lines[0]["run"])
     assert len(world.store.visible()) == 3
 
 

@@ -74,6 +74,7 @@ def test_a_title_does_not_go_on_telling_what_the_correction_took_out(world, titl
     [
         (Correction(), "Give a new text"),
         (Correction(" \n"), "text is empty"),
+        (Correction("\u200b"), "text is empty"),
         (Correction(title=""), "title is empty"),
         (Correction("长" * 20_000), "at most 19800"),
         (Correction(title="长" * 201), "at most 200"),
@@ -114,6 +115,19 @@ def test_the_brief_follows_at_once(world):
     assert ex in ids_in_brief(keeper.volume)
     forget(keeper, [ex])
     assert ids_in_brief(keeper.volume) == {home}
+
+
+def test_a_secret_that_is_corrected_away_leaves_the_tags_too(world):
+    key = world.store.add(
+        title="Wifi", content="The wifi password is Tr0ub4dor9x", tags=["Tr0ub4dor9x", "home"]
+    )
+    correct(world.keeper(), key, Correction("Ask Dana for the wifi."))
+    assert world.store.row(key)["tags"] == '["home"]'
+
+
+@pytest.mark.direct_only
+def test_an_argument_that_is_not_text_is_named(world):
+    assert "not valid UTF-8" in world.cli("restore", "\udcff", code=2)
 
 
 def test_a_dry_run_changes_nothing(world):

@@ -114,10 +114,18 @@ def test_an_export_keeps_an_entry_from_becoming_markup(world):
     assert text.endswith("  \\# 标题\n  \\<img src=x\\>\n  \\---\n")
 
 
-def test_an_export_masks_a_code_that_only_looks_like_a_secret(world):
-    world.store.add(title="手机", content="手机解锁是 839201")
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("手机解锁是 839201", "手机解锁是 ••••••"),
+        ("Answer to the bank's security question (first pet) is Rexford", "••••••"),
+    ],
+)
+def test_what_only_looks_like_a_secret_is_masked_too(world, text, shown):
+    world.store.add(title="备忘", content=text)
     with (keeper := world.keeper()).store() as store:
-        assert export(keeper, store)["entries"][0]["content"] == "手机解锁是 ••••••"
+        assert export(keeper, store)["entries"][0]["content"] == shown
+    assert changes(world)["learnt"].entries[0].text == shown
 
 
 def test_the_commands_mask_secrets_unless_they_are_asked_for(world):

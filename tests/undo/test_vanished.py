@@ -31,7 +31,7 @@ def listed(world):
     keeper = world.keeper()
     assert notice_vanished(keeper)
     with keeper.ledger() as ledger:
-        return {entry.memory.id: entry.why for entry in removed_entries(keeper, ledger)}
+        return {e.memory.id: e.why for e in removed_entries(keeper, ledger) if e.why != "replaced"}
 
 
 def test_it_is_logged_once_listed_and_restored_as_it_last_was(world):
@@ -127,6 +127,25 @@ def test_a_replaced_store_is_not_a_mass_deletion(world, by, put):
     listed(world)
     delete(world, key)
     assert listed(world) == {key: "vanished"}
+
+
+@pytest.mark.direct_only
+def test_a_deletion_is_noticed_in_a_store_that_was_written_to_a_new_file(world):
+    key, *_ = world.store.add_all(NOTES[:3])
+    listed(world)
+    shutil.copyfile(world.store.path, world.root / "synced").replace(world.store.path)
+    delete(world, key)
+    assert listed(world) == {key: "vanished"}
+
+
+@pytest.mark.direct_only
+def test_the_entries_of_a_lost_store_can_be_restored_into_a_new_one(world):
+    key, _ = world.store.add_all([ALLERGY, UNCLEAR])
+    listed(world)
+    MnemeStore(world.root / "new").path.replace(world.store.path)
+    assert listed(world) == {}
+    restore(world.keeper(), key)
+    assert world.store.row(key)["content"] == ALLERGY["content"]
 
 
 def test_a_damaged_copy_stops_no_job_and_is_made_afresh(world):

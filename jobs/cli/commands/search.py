@@ -3,11 +3,11 @@
 import click
 
 from jobs.cli.keeper_console import KeeperConsole
-from jobs.confidential.entries import masked_memory
+from jobs.confidential.entries import masked_warily
 from jobs.core.errors import UsageError
 from jobs.core.memory import Memory
 from jobs.engine.keeper import Keeper
-from jobs.engine.removed import removed_entries
+from jobs.engine.removed import removed_matching
 from jobs.engine.vanishing import notice_vanished
 from jobs.language.matching import MAX_QUERY_CHARS, Words
 from jobs.language.timing.saving import day_of
@@ -34,12 +34,12 @@ def search_command(console: KeeperConsole, words: tuple[str, ...], everything: b
         raise UsageError("too_long", name="WORDS", limit=MAX_QUERY_CHARS)
     if not Words(text):
         raise UsageError("search_empty")
-    removed = _removed_with(console.keeper, Words(text)) if everything else []
+    removed = _removed_with(console.keeper, text) if everything else []
     with console.keeper.store(stale_ok=True) as store:
         found = search(store, Query(text, "" if everything else "visible"), limit)
         console.warn_if_stale(store)
     listed = [*((memory, memory.standing) for memory in found.memories), *removed]
-    entries, total = [(masked_memory(m), state) for m, state in listed[:limit]], found.total + len(removed)
+    entries, total = [(masked_warily(m), state) for m, state in listed[:limit]], found.total + len(removed)
     lines = [line for memory, state in entries for line in _lines(console, memory, state)]
     if total > len(entries):
         lines.append(console.say("run.more", count=total - len(entries)))
@@ -49,11 +49,10 @@ def search_command(console: KeeperConsole, words: tuple[str, ...], everything: b
     )
 
 
-def _removed_with(keeper: Keeper, words: Words) -> list[tuple[Memory, str]]:
+def _removed_with(keeper: Keeper, text: str) -> list[tuple[Memory, str]]:
     notice_vanished(keeper)
     with keeper.ledger() as ledger:
-        removed = [(entry.memory, entry.why) for entry in removed_entries(keeper, ledger)]
-    return [(m, why) for m, why in removed if words.are_in(" ".join([m.title, m.content, *m.tags]), m.id)]
+        return [(entry.memory, entry.why) for entry in removed_matching(keeper, ledger, text)]
 
 
 def _lines(console: KeeperConsole, memory: Memory, state: str) -> list[str]:

@@ -7,9 +7,7 @@ from typing import cast
 from jobs.confidential.entries import masked_memory, masked_title
 from jobs.core.memory import Action, Decider, Decision, Memory
 from jobs.engine.removed import removed_entries
-from jobs.language.matching import Words
 from jobs.ledger.database import Ledger
-from jobs.ledger.kept_rows import RemovedEntry
 from jobs.ledger.records import ARCHIVING_ACTIONS, DecisionRecord
 from jobs.mneme.store import Store
 from jobs.web.context import live
@@ -48,18 +46,6 @@ def recorded_lines(records: Sequence[DecisionRecord], store: Store | None, ledge
         decision = _masked(_as_decision(record, copy if record.action == "purge" else None), now or copy)
         lines.append(Line(decision, titles, record, can_restore, is_visible=bool(now and now.visible)))
     return lines
-
-
-def removed_matching(ledger: Ledger, text: str) -> list[RemovedEntry]:
-    """Of the entries that were purged or deleted in mneme, those that hold these words."""
-    words = Words(text)
-    return [
-        entry
-        for entry in removed_entries(live().keeper, ledger)
-        if words.are_in(
-            " ".join([entry.memory.title, entry.memory.content, *entry.memory.tags]), entry.memory.id
-        )
-    ]
 
 
 def _masked(decision: Decision, now: Memory | None) -> Decision:

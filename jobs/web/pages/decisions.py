@@ -15,6 +15,7 @@ from jobs.core.errors import KeeperError
 from jobs.core.memory import Action
 from jobs.engine.keeper import Keeper
 from jobs.engine.pins import pin, unpin
+from jobs.engine.removed import removed_matching
 from jobs.engine.run import Run
 from jobs.language.matching import Words
 from jobs.ledger.database import Ledger
@@ -35,7 +36,7 @@ from jobs.web.context import (
     store_for_reading,
     words,
 )
-from jobs.web.display.lines import recorded_lines, removed_matching
+from jobs.web.display.lines import recorded_lines
 from jobs.web.review_form import named
 
 blueprint = Blueprint("decisions", __name__)
@@ -71,7 +72,7 @@ def _purges_matching(ledger: Ledger, run_id: str, text: str, action: str) -> lis
     # The ledger's own search finds a purge by its entry's id.
     ids = [
         entry.memory.id
-        for entry in removed_matching(ledger, text)
+        for entry in removed_matching(live().keeper, ledger, text)
         if not Words(text).are_in("", entry.memory.id)
     ]
     records = reversed(ledger.decisions.writes_on(ids))

@@ -9,7 +9,7 @@ from flask.typing import ResponseReturnValue
 
 from jobs.confidential.entries import has_secret, masked_beside
 from jobs.confidential.finding import masked
-from jobs.engine.removed import removed_entries
+from jobs.engine.removed import removed_entries, removed_matching
 from jobs.language.matching import Words
 from jobs.ledger.kept_rows import RemovedEntry
 from jobs.mneme.search import STATES, Found, Query, earlier_texts, search, types_in
@@ -18,7 +18,7 @@ from jobs.persona.switch import list_personas
 from jobs.reports.prompt import diary_and_persona_texts, last_seen_of_mneme
 from jobs.web.context import PAGE_SIZE, live, page_number, store_for_reading
 from jobs.web.display.differences import Parts, marked
-from jobs.web.display.lines import recorded_lines, removed_matching
+from jobs.web.display.lines import recorded_lines
 from jobs.web.told import current_brief, recalled
 
 blueprint = Blueprint("memories", __name__)
@@ -47,7 +47,7 @@ def _removed(query: Query, page: int) -> tuple[Found, dict[str, RemovedEntry]]:
     with live().keeper.ledger() as ledger:
         entries = [
             entry
-            for entry in removed_matching(ledger, query.text)
+            for entry in removed_matching(live().keeper, ledger, query.text)
             if query.type in ("", entry.memory.type) and query.persona in ("", *entry.memory.personas)
         ]
     shown = {entry.memory.id: entry for entry in entries[page * PAGE_SIZE : (page + 1) * PAGE_SIZE]}
