@@ -58,7 +58,9 @@ def pages(folder: Path) -> None:
     run_command("brief")
     entry = min(store.visible())
     address = f"http://127.0.0.1:{keeper.settings.http_port}"
-    with serving(folder), httpx.Client(base_url=address, timeout=60) as client:
+    with serving(folder) as (_, process), httpx.Client(base_url=address, timeout=60) as client:
+        while process.cpu_percent(3) > 10:  # its first pass and its first brief
+            pass
         client.get(str(sign_in_link(keeper)))
         for path in *PATHS, f"/memories/{entry}", f"/edit/{entry}":
             times = _milliseconds(partial(client.get, path))

@@ -10,8 +10,7 @@ from jobs.core.log import Log, file_sink
 from jobs.engine.keeper import Keeper
 from jobs.engine.run import Run
 from jobs.mneme.store import Store
-from jobs.reports.status.words import local_time
-from jobs.reports.summary import describe
+from jobs.reports.summary import describe, local_time
 from jobs.settings.load import load
 
 

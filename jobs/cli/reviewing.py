@@ -10,8 +10,7 @@ from rich.text import Text
 from jobs.cli.keeper_console import KeeperConsole
 from jobs.confidential.entries import masked_memory
 from jobs.core.errors import KeeperError
-from jobs.reports.status.words import local_time
-from jobs.reports.summary import harmless
+from jobs.reports.summary import harmless, local_time
 from jobs.review.offers import merged_preview
 from jobs.review.phrases import in_words, lettered, typed_answers
 from jobs.review.settling import settle_all

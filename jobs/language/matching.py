@@ -13,6 +13,8 @@ _SHORT_ID_CHARS = 8
 _STROKED = {"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"}
 _WORD = re.compile(rf"[{HAN}]+|[^\s,;、。\"“”「」{HAN}]+")
 _HAN_RUN = re.compile(f"[{HAN}]+")
+# Folding Chinese is most of a search's time, and words in ASCII need none of it.
+_FOLDS_TO_ASCII = re.compile("[\u00aa-\u036f\u1e00-\u1fff\u2126-\u212b\ufb00-\ufb06０-９Ａ-Ｚａ-ｚ]")
 _TERM = re.compile(rf"(?=([{HAN}]{{2}}))|([^\W_{HAN}]+)")
 
 
@@ -36,6 +38,7 @@ def plain(text: str) -> str:
 class Words:
     def __init__(self, typed: str) -> None:
         self._words = _WORD.findall(plain(typed[:MAX_QUERY_CHARS]))
+        self._are_ascii = all(word.isascii() and word.isalnum() for word in self._words)
         # Chinese is typed without spaces, so 过敏芒果 stands for two words.
         self._divisible = {word for word in self._words if len(word) >= 4 and _HAN_RUN.fullmatch(word)}
 
@@ -44,7 +47,7 @@ class Words:
 
     def are_in(self, text: str, key: str = "") -> bool:
         """Whether each word is in the text, or begins the id `key`."""
-        text = plain(text)
+        text = text.lower() if self._are_ascii and not _FOLDS_TO_ASCII.search(text) else plain(text)
         for word in self._words:  # twice as fast as all(), and it runs for each row of a table
             if not (
                 word in text

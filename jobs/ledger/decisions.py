@@ -159,8 +159,8 @@ class Decisions(Tables):
         filters = {
             "run = ?": run,
             "instr(decisions.memory, ?) = 1": memory,
-            "(? != '' AND has_words(title, decisions.memory))": text,
             "action = ?": action,
+            "(? != '' AND has_words(title, decisions.memory))": text,
         }
         # A run records its changes first, and they are what people look for.
         order = "id" if run else "id DESC"

@@ -1,11 +1,14 @@
 """A finished run, in words. The terminal, slash commands and the page all show these lines."""
 
 import re
+from datetime import datetime
 
 from jobs.confidential.entries import masked_title
 from jobs.confidential.finding import masked
+from jobs.core.clock import from_iso
 from jobs.engine.run import Run
 from jobs.persona.switch import Personas
+from jobs.settings.schema import Settings
 from jobs.wording.catalogue import explain, say
 from jobs.wording.problems import counted
 
@@ -20,6 +23,11 @@ def harmless(text: str) -> str:
 def one_line(text: str, width: int = 60) -> str:
     line = harmless(" ".join(text.split()))
     return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def local_time(settings: Settings, moment: datetime | str | None) -> str:
+    moment = from_iso(moment) if isinstance(moment, str) else moment
+    return f"{moment.astimezone(settings.zone):%Y-%m-%d %H:%M}" if moment else "—"
 
 
 def headline(run: Run, language: str) -> list[str]:

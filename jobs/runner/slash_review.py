@@ -13,8 +13,7 @@ from jobs.core.errors import UsageError
 from jobs.core.memory import Memory, digest
 from jobs.engine.keeper import Keeper
 from jobs.language.parts import entry_id
-from jobs.reports.status.words import local_time
-from jobs.reports.summary import headline, one_line
+from jobs.reports.summary import headline, local_time, one_line
 from jobs.review.backlog import backlog
 from jobs.review.phrases import in_words, lettered, typed_answers
 from jobs.review.settling import settle_all, was_applied

@@ -7,7 +7,7 @@ from flask import request, session
 
 from jobs.core.clock import to_iso
 from jobs.core.errors import KeeperError
-from jobs.reports.status.words import local_time
+from jobs.reports.summary import local_time
 from jobs.undo.standing import standings
 from jobs.web.context import DiaryOnly, live, words
 from jobs.web.notices import Notice, take_notice

@@ -15,8 +15,7 @@ from jobs.cli.keeper_console import KeeperConsole
 from jobs.core.clock import to_iso
 from jobs.core.errors import KeeperError, UsageError
 from jobs.core.host import on_host
-from jobs.reports.status.words import local_time
-from jobs.reports.summary import harmless, one_line
+from jobs.reports.summary import harmless, local_time, one_line
 
 
 @KeeperConsole.command("create")

@@ -17,8 +17,7 @@ from jobs.engine.keeper import Keeper
 from jobs.engine.removed import removed_entries
 from jobs.ledger.records import DecisionRecord, Image
 from jobs.mneme.rows import compact_json
-from jobs.reports.status.words import local_time
-from jobs.reports.summary import one_line
+from jobs.reports.summary import local_time, one_line
 from jobs.wording.catalogue import explain
 
 _TEXT_COLUMNS = {"title", "content", "tags", "source", "content_history", "_full_content"}

@@ -12,8 +12,7 @@ from jobs.cli.keeper_console import KeeperConsole
 from jobs.core.errors import KeeperError
 from jobs.diary.watch import DiaryWatch
 from jobs.reports.prompt import Prompt, gather_prompt
-from jobs.reports.status.words import local_time
-from jobs.reports.summary import harmless, one_line
+from jobs.reports.summary import harmless, local_time, one_line
 
 
 @KeeperConsole.command("prompt")

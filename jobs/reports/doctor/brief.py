@@ -10,7 +10,7 @@ from jobs.core.errors import KeeperError
 from jobs.engine.keeper import Keeper
 from jobs.ledger.reading import read_ledger
 from jobs.reports.doctor.notes import Note, note, problem_note
-from jobs.reports.status.words import local_time
+from jobs.reports.summary import local_time
 
 WARNINGS = ("brief_missing", "brief_untold")
 

@@ -18,7 +18,7 @@ from jobs.ledger.reading import read_ledger
 from jobs.reports.doctor import brief
 from jobs.reports.doctor.notes import Note, note, problem_note
 from jobs.reports.status.warnings import RUNNER_WARNINGS, ledger_warnings
-from jobs.reports.status.words import local_time
+from jobs.reports.summary import local_time
 from jobs.setup.dsh_plugins import OURS, installed, old_plugins
 from jobs.setup.plugin_files import copy_folder, has_copy, is_copy_current
 

@@ -16,7 +16,7 @@ from jobs.mneme.rows import REQUIRED_COLUMNS
 from jobs.mneme.store import Store
 from jobs.reports.doctor.notes import Note, listing, note, problem_note
 from jobs.reports.status.warnings import store_warnings
-from jobs.reports.status.words import local_time
+from jobs.reports.summary import local_time
 from jobs.settings.mneme_folder import has_store, other_stores
 from jobs.wording.problems import describe_error
 

@@ -1,25 +1,18 @@
 """The status in words."""
 
-from datetime import datetime
 from typing import Any
 
 from jobs.backup.state import BackupState
-from jobs.core.clock import from_iso
 from jobs.reports.changes import describe_changes
 from jobs.reports.status.night import Night
 from jobs.reports.status.overview import Overview
 from jobs.reports.status.troubles import troubles
-from jobs.reports.summary import one_line
+from jobs.reports.summary import local_time, one_line
 from jobs.settings.schema import Settings
 from jobs.wording.catalogue import explain, say
 from jobs.wording.problems import counted, describe_problem, job_name
 
 _RUNS_SHOWN = 10
-
-
-def local_time(settings: Settings, moment: datetime | str | None) -> str:
-    moment = from_iso(moment) if isinstance(moment, str) else moment
-    return f"{moment.astimezone(settings.zone):%Y-%m-%d %H:%M}" if moment else "—"
 
 
 def describe_result(language: str, result: str | None, reason: str | None) -> str:

@@ -6,8 +6,8 @@ from functools import partial
 
 from jobs.confidential.entries import has_secret, masked_memory
 from jobs.core.clock import from_iso
-from jobs.reports.status.words import describe_result, local_time
-from jobs.reports.summary import one_line
+from jobs.reports.status.words import describe_result
+from jobs.reports.summary import local_time, one_line
 from jobs.web.context import here, live, words
 from jobs.web.display.differences import folded
 from jobs.web.last_change import notice_for_page
