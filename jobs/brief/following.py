@@ -22,7 +22,9 @@ class Following:
         sources, path = self._sources(), index_path(self._keeper.volume)
         if sources and (sources, signature(path)) == self._built_from:
             return False
-        refresh_brief(self._keeper)
+        # One pass over the store at a time: two that interleave leave a heap that cannot be given back.
+        with self._keeper.volume.locked("store"):
+            refresh_brief(self._keeper)
         self._built_from = sources, signature(path)
         return True
 

@@ -57,7 +57,8 @@ class WarningWatch:
         # The store job reports a store that is away.
         with keeper.ledger() as ledger, suppress(KeeperError), keeper.store(stale_ok=True) as store:
             remember_store(ledger)
-            self._masks.publish(store)
+            with keeper.volume.locked("store"):
+                self._masks.publish(store)
             self.in_store = store_warnings(store, Mirror(store, ledger.decisions.past_text))
             self._read_at = version
 
