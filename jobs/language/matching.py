@@ -47,6 +47,8 @@ class Words:
 
     def are_in(self, text: str, key: str = "") -> bool:
         """Whether each word is in the text, or begins the id `key`."""
+        if all(map(text.__contains__, self._words)):
+            return True
         text = text.lower() if self._are_ascii and not _FOLDS_TO_ASCII.search(text) else plain(text)
         for word in self._words:  # twice as fast as all(), and it runs for each row of a table
             if not (

@@ -7,14 +7,13 @@ from filelock import Timeout
 from jobs.engine.run import Run
 from jobs.llm.client import known_window
 from jobs.llm.conversation import Conversation
-from jobs.llm.questions import Asked, Question, batched, distinct, is_confidential
+from jobs.llm.questions import Asked, Question, batched, distinct
 from jobs.settings.schema import Settings
 
 
 def requests_needed(settings: Settings, questions: Sequence[Question]) -> int:
-    """How many requests these questions take if none fails. Leave out those that have an answer."""
-    sent = [question for question in distinct(questions) if not is_confidential(question.data)]
-    return len(batched(sent, settings.llm_batch_size, known_window(settings)))
+    """How many requests these questions take if none fails. Leave out those that have an answer, or may not be sent."""
+    return len(batched(distinct(questions), settings.llm_batch_size, known_window(settings)))
 
 
 def ask(
