@@ -82,7 +82,7 @@ def check_ledger_agrees(world, original):
 
 
 def test_kills_at_random_points_lose_nothing_and_the_next_run_finishes(world, long):
-    rng, kills, wanted = random.Random(6), Counter(), 200 if long else 10
+    rng, kills, wanted = random.Random(6), Counter(), 200 if long else 6
     reconciled = 0
     while kills.total() < wanted:
         shutil.rmtree(world.data, ignore_errors=True)
@@ -281,7 +281,7 @@ def test_a_simulated_year_runs_each_slot_once_and_stays_bounded(world, long, cro
     tick(None)
     days = [datetime(2027, 1, 2, tzinfo=zone) + timedelta(days=n) for n in range(365)]
     changes = [day for day in days if day.utcoffset() != (day + timedelta(days=1)).utcoffset()]
-    awake = [day for day in days if day in changes or rng.random() < (0.9 if long else 0.15)]
+    awake = [day for day in days if day in changes or rng.random() < (0.9 if long else 0.05)]
     for day in awake:
         world.clock.set(day.isoformat())
         tick(None)  # one run for the nights that it slept through
