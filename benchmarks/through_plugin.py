@@ -81,9 +81,7 @@ def _take_turns(folder: Path, mneme: sqlite3.Connection, plugin: Plugin, way: st
         copies = earlier = set(plugin.folder.glob("*.copy"))
         for _ in range(TURNS):
             mneme.execute("INSERT INTO recall_runs VALUES (NULL, hex(randomblob(2000)))")
-            replace_json(
-                folder / "keeper" / "requests" / "turn-end.json", {"format": 1, "kind": "turn-end"}
-            )
+            replace_json(folder / "keeper" / "requests" / "turn-end.json", {"format": 1, "kind": "turn-end"})
             time.sleep(1.2)
             copies = copies | {*plugin.folder.glob("*.copy"), *plugin.folder.glob("*.whole")}
         report(f"{TURNS} turns with no save, {way}: copies", len(copies - earlier), "", 0)

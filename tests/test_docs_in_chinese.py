@@ -110,7 +110,17 @@ def anchors(page):
 
 
 def test_the_pages_that_a_user_needs_first_are_in_chinese():
-    needed = {"setup", "migrating", "triage", "recovery", "model", "secrets", "backups", "brief", "correcting"}
+    needed = {
+        "setup",
+        "migrating",
+        "triage",
+        "recovery",
+        "model",
+        "secrets",
+        "backups",
+        "brief",
+        "correcting",
+    }
     assert needed <= {page.stem for page in PAGES}
 
 
