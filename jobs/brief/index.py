@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 from pydantic_core import to_json
 
-from jobs.core.files import draft_of, rename, write_draft
+from jobs.core.files import draft_of, replace_bytes
 from jobs.core.volume import Volume
 
 FORMAT: Literal[1] = 1
@@ -86,8 +86,7 @@ def index_path(volume: Volume) -> Path:
 
 
 def write_index(volume: Volume, summary: Summary, body: bytes) -> None:
-    path = index_path(volume)
-    rename(write_draft(path, summary.model_dump_json(by_alias=True).encode() + b"\n" + body), path)
+    replace_bytes(index_path(volume), summary.model_dump_json(by_alias=True).encode() + b"\n" + body)
 
 
 def remove_index(volume: Volume) -> None:

@@ -66,13 +66,17 @@ def rename(draft: Path, path: Path) -> None:
     draft.replace(path)
 
 
+def replace_bytes(path: Path, data: bytes, like: os.stat_result | None = None) -> None:
+    rename(write_draft(path, data, like), path)
+
+
 def replace_text(path: Path, text: str) -> bool:
     """Give `path` this text, and say whether that changed it."""
     data = to_bytes(text)
     with suppress(FileNotFoundError):
         if path.read_bytes() == data:
             return False
-    rename(write_draft(path, data), path)
+    replace_bytes(path, data)
     return True
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from jobs.core.encoding import edited_as_text, to_bytes
 from jobs.core.errors import KeeperError
-from jobs.core.files import draft_of, rename, write_draft
+from jobs.core.files import draft_of, rename, replace_bytes
 from jobs.core.volume import Volume
 from jobs.erase.redacting import Redaction, as_json
 from jobs.erase.traces import parsed
@@ -95,7 +95,7 @@ def clean_logs(volume: Volume, redaction: Redaction) -> None:
     with volume.lock_file("log"):
         for path in logs(volume):
             if (cleaned := cleaned_log(path, redaction)) is not None:
-                rename(write_draft(path, cleaned), path)
+                replace_bytes(path, cleaned)
 
 
 def cleaned_log(path: Path, redaction: Redaction) -> bytes | None:
@@ -189,4 +189,4 @@ def _overwrite(path: Path, needles: Iterable[bytes]) -> None:
     data = path.read_bytes()
     for needle in needles:
         data = data.replace(needle, b"x" * len(needle))
-    rename(write_draft(path, data), path)
+    replace_bytes(path, data)

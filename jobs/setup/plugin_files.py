@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from jobs.core.files import PRIVATE_FOLDER, rename, write_draft
+from jobs.core.files import PRIVATE_FOLDER, replace_bytes
 
 
 def packaged_folder() -> Path:
@@ -25,7 +25,7 @@ def write_copy(data_dir: Path) -> None:
     for name, data in wanted.items():
         if present.get(name) != data:
             (folder / name).parent.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
-            rename(write_draft(folder / name, data), folder / name)
+            replace_bytes(folder / name, data)
     for name in present.keys() - wanted.keys():
         (folder / name).unlink(missing_ok=True)
 

@@ -14,7 +14,7 @@ from ruamel.yaml.nodes import CollectionNode, MappingNode, Node
 
 from jobs.core.encoding import edited_as_text, printable
 from jobs.core.errors import UsageError
-from jobs.core.files import PRIVATE_FOLDER, rename, write_draft
+from jobs.core.files import PRIVATE_FOLDER, replace_bytes
 from jobs.settings.parsing import load_yaml
 from jobs.settings.sources import MAX_CONFIG_BYTES
 
@@ -109,5 +109,5 @@ def write_bytes(path: Path, data: bytes, copy: Path | None = None) -> None:
     like = target.stat() if target.exists() else None
     target.parent.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
     if like and copy:
-        rename(write_draft(copy, target.read_bytes(), like), copy)
-    rename(write_draft(target, data, like), target)
+        replace_bytes(copy, target.read_bytes(), like)
+    replace_bytes(target, data, like)

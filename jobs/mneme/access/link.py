@@ -13,7 +13,7 @@ from pydantic import Field, ValidationError
 from sqlite_utils import Database
 
 from jobs.core.errors import KeeperError
-from jobs.core.files import rename, write_draft
+from jobs.core.files import replace_bytes
 from jobs.mneme.access import wire
 from jobs.mneme.access.report import FORMAT, Message, is_gone, read_report
 from jobs.mneme.connection import connect, fault
@@ -105,7 +105,7 @@ class Link:
     def _ask(self, kind: str, data: bytes) -> _Answer:
         request = self.folder / f"{uuid.uuid4().hex}.{kind}"
         reply = request.with_suffix(".answer")
-        rename(write_draft(request, data), request)
+        replace_bytes(request, data)
         try:
             answer = self._await(lambda: _read_answer(reply))
         finally:
