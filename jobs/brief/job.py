@@ -96,7 +96,7 @@ def _draft(keeper: Keeper, ledger: Ledger, keep: bool) -> _Draft:
         withheld=gathered.withheld,
         brief_entries=len({item.id for item in brief.items}),
         brief_chars=len(brief.text),
-        left_out=len({item.id for item in left_out(contents)}),
+        left_out=len({item.id for item in left_out(contents, brief)}),
     )
     return _Draft(summary, body)
 

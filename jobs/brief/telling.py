@@ -33,9 +33,9 @@ def brief_of(index: Contents) -> Told:
     return Told(_framed(texts, "brief", lines), chosen) if chosen else Told()
 
 
-def left_out(index: Contents) -> list[Item]:
+def left_out(index: Contents, brief: Told) -> list[Item]:
     """What belongs in the brief and does not fit, best first."""
-    told = {item.key for item in brief_of(index).items}
+    told = {item.key for item in brief.items}
     return [item for item in index.items if item.group and _is_unscoped(item) and item.key not in told]
 
 

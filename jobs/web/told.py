@@ -48,7 +48,7 @@ def _read(volume: Volume) -> Brief | None:
         return None
     told = brief_of(index)
     return Brief(
-        index.summary, index.rules.brief_chars, told.text, told.items, left_out(index)[:LEFT_OUT_SHOWN]
+        index.summary, index.rules.brief_chars, told.text, told.items, left_out(index, told)[:LEFT_OUT_SHOWN]
     )
 
 

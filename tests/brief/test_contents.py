@@ -62,7 +62,7 @@ def test_the_brief_keeps_within_its_size_and_names_what_did_not_fit(world, build
         index = build(brief_chars=size, language=language)
         told = brief_of(index)
         assert len(told.text) == index.summary.brief_chars <= size
-        assert sorted(item.id for item in [*told.items, *left_out(index)]) == sorted(ids)
+        assert sorted(item.id for item in [*told.items, *left_out(index, told)]) == sorted(ids)
     assert told.items[0].id == ids[-1]
     assert ("Health and safety" in told.text) == (language == "en")
 

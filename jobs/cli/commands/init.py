@@ -70,7 +70,7 @@ def init_command(
     failures = _carry_out(interview, plan)
     findings = examine(console.keeper, language=console.language)
     index = read_index(console.keeper.volume)
-    brief = brief_of(index).text if index and brief_of(index).items else ""
+    brief = brief_of(index).text if index else ""
     interview.print(["", console.say("init.doctor"), *describe_findings(console, findings), ""])
     if brief:
         interview.print([console.say("init.brief"), "", *_first_lines(brief), ""])
