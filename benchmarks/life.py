@@ -50,13 +50,17 @@ def read_life(path: Path) -> list[Row]:
     return rows
 
 
-def score_life(path: Path, keeper: Keeper, store: MnemeStore) -> dict[str, float]:
-    """`keeper` must work on `store`, which must be empty."""
-    rows = read_life(path)
+def save_life(rows: list[Row], store: MnemeStore) -> None:
     for number, row in enumerate(rows):
         saved = to_iso(TODAY - timedelta(days=row.age, seconds=len(rows) - number))
         columns = {name: getattr(row, name) for name in ("id", "type", "importance", "title", "content")}
         store.add(columns, created_at=saved, updated_at=saved)
+
+
+def score_life(path: Path, keeper: Keeper, store: MnemeStore) -> dict[str, float]:
+    """`keeper` must work on `store`, which must be empty."""
+    rows = read_life(path)
+    save_life(rows, store)
     keeper.clock = lambda: TODAY
     first, second = triage(keeper), triage(keeper)
     (left, text), facts = _what_is_left(store), _live_facts(rows)

@@ -11,20 +11,18 @@ import tempfile
 import time
 from collections import Counter
 from contextlib import closing
-from datetime import timedelta
 from pathlib import Path
 from statistics import mean, median
 
 import click
 
-from benchmarks.life import LIVES, TODAY, Row, read_life
+from benchmarks.life import LIVES, TODAY, Row, read_life, save_life
 from benchmarks.measuring import configure, report
 from benchmarks.stores import Writer, make_store
 from jobs.brief.index import Index, read_index
 from jobs.brief.job import build_brief, refresh_brief
 from jobs.brief.recall import terms_of
 from jobs.brief.telling import brief_of, recall_of
-from jobs.core.clock import to_iso
 from jobs.engine.keeper import Keeper
 from jobs.triage.job import triage
 from tests.support.plugin import node
@@ -45,10 +43,7 @@ def needs_met(
     for path in sorted(messages.glob("*.jsonl")):
         folder, rows = scratch / path.stem, read_life((lives or LIVES / messages.name) / path.name)
         keeper, store = _on_the_day(configure(folder, **settings)), MnemeStore(folder / "memory", "0.6")
-        for number, row in enumerate(rows):
-            saved = to_iso(TODAY - timedelta(days=row.age, seconds=len(rows) - number))
-            columns = {name: getattr(row, name) for name in ("id", "type", "importance", "title", "content")}
-            store.add(columns, created_at=saved, updated_at=saved)
+        save_life(rows, store)
         for _ in range(2):
             triage(keeper)
         asked = [json.loads(line) for line in path.read_text("utf-8").splitlines()]
